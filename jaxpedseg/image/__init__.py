@@ -1,0 +1,42 @@
+"""Stateless image operations. All of them work under `jit`, `vmap` and `grad`."""
+
+from jaxpedseg.image.box import box_filter, box_planes
+from jaxpedseg.image.clusters import kmeans, seed_centres
+from jaxpedseg.image.colour import rgb_to_lab, to_grey
+from jaxpedseg.image.edges import ORIENTATIONS, EdgeParams, oriented_edges, oriented_steps
+from jaxpedseg.image.flow import optical_flow
+from jaxpedseg.image.guided import apply_coefficients, guided_coefficients, guided_filter
+from jaxpedseg.image.matting import MattingParams, bayesian_matte
+from jaxpedseg.image.sampling import (
+    Window,
+    halve,
+    sample_points,
+    sample_window,
+    warp,
+    window_inside,
+)
+
+__all__ = [
+    "ORIENTATIONS",
+    "EdgeParams",
+    "MattingParams",
+    "Window",
+    "apply_coefficients",
+    "bayesian_matte",
+    "box_filter",
+    "box_planes",
+    "guided_coefficients",
+    "guided_filter",
+    "halve",
+    "kmeans",
+    "optical_flow",
+    "oriented_edges",
+    "oriented_steps",
+    "rgb_to_lab",
+    "sample_points",
+    "sample_window",
+    "seed_centres",
+    "to_grey",
+    "warp",
+    "window_inside",
+]

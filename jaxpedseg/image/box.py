@@ -1,0 +1,60 @@
+"""The box filter: the mean over a square window."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float
+
+from jaxpedseg.image.checks import expect_shape
+
+DIRECT_RADIUS = 16
+"""Up to this radius, adding the window's pixels one by one is faster than cumulative sums."""
+
+
+def box_filter(
+    image: Float[Array, "height width *channels"], radius: int
+) -> Float[Array, "height width *channels"]:
+    """The mean of each pixel's window of side `2 * radius + 1`, as far as it is in the image."""
+    expect_shape("image", image, ("height", "width"), ("height", "width", "channels"))
+    if image.ndim == 2:
+        return box_planes(image, radius)
+    return jnp.moveaxis(box_planes(jnp.moveaxis(image, -1, 0), radius), 0, -1)
+
+
+def box_planes(
+    planes: Float[Array, "*planes height width"], radius: int
+) -> Float[Array, "*planes height width"]:
+    """`box_filter` over the last two axes, which is the faster layout."""
+    if not isinstance(radius, int | np.integer) or radius < 0:
+        raise ValueError(f"radius must be a whole number of pixels, 0 or more, not {radius!r}")
+    planes = jnp.asarray(planes, jnp.result_type(planes, jnp.float32))
+    window_sum = _direct_sum if radius <= DIRECT_RADIUS else _cumulative_sum
+    rows, columns = (_counts(size, radius) for size in planes.shape[-2:])
+    total = window_sum(window_sum(planes, radius, planes.ndim - 2), radius, planes.ndim - 1)
+    return total * (1 / rows)[:, None] * (1 / columns)
+
+
+def _limits(size: int, radius: int) -> tuple[np.ndarray, np.ndarray]:
+    index = np.arange(size)
+    return np.maximum(index - radius, 0), np.minimum(index + radius + 1, size)
+
+
+def _counts(size: int, radius: int) -> np.ndarray:
+    start, stop = _limits(size, radius)
+    return (stop - start).astype(np.float32)
+
+
+def _direct_sum(planes: Array, radius: int, axis: int) -> Array:
+    reach = [radius if index == axis else 0 for index in range(planes.ndim)]
+    window, padding = [2 * r + 1 for r in reach], [(r, r) for r in reach]
+    return lax.reduce_window(planes, 0.0, lax.add, window, (1,) * planes.ndim, padding)
+
+
+def _cumulative_sum(planes: Array, radius: int, axis: int) -> Array:
+    # Centred, because a running total that grows would round small differences away in float32.
+    lines = jnp.moveaxis(planes, axis, -1)
+    mean = lines.mean(-1, keepdims=True)
+    running = jnp.cumulative_sum(lines - mean, axis=-1, include_initial=True)
+    start, stop = _limits(lines.shape[-1], radius)
+    total = running[..., stop] - running[..., start] + mean * _counts(lines.shape[-1], radius)
+    return jnp.moveaxis(total, -1, axis)
