@@ -1,0 +1,54 @@
+"""Where the camera has been pointing, and so how far the model can be trusted."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from jaxpedseg.arrays import Point, Scalar
+from jaxpedseg.background.settings import Params
+
+
+class Course(NamedTuple):
+    """The camera's recent history."""
+
+    aim: Point
+    """The view's offset with the shake averaged out, in working pixels."""
+    drift: Point
+    """How fast the aim moves, in pixels a second."""
+    astray: Float[Array, ""]
+    """Seconds for which the frames have not shown the modelled scenery."""
+    calm: Float[Array, ""]
+    """Seconds since the camera last left the scenery behind."""
+
+
+def at_rest(params: Params) -> Course:
+    """The course of a camera that has never moved."""
+    return Course(jnp.zeros(2), jnp.zeros(2), jnp.zeros(()), jnp.float32(2 * params.calm_seconds))
+
+
+def follow(
+    params: Params, course: Course, offset: Point, astray: Array, dt: Scalar
+) -> tuple[Course, Array]:
+    """Add a frame at `offset`, and say whether the camera has left the scenery behind.
+
+    One jolt, or someone right before the lens, must not cost a settled camera its model. A camera
+    that is on the move needs a new one at once, to measure its shift against.
+    """
+    share, lead = -jnp.expm1(-dt / params.aim_seconds), offset - course.aim
+    seconds = jnp.where(astray, course.astray + dt, 0)
+    left = seconds > jnp.where(course.calm < params.calm_seconds, 0, params.lost_seconds)
+    return Course(
+        aim=course.aim + share * lead,
+        drift=course.drift + share * (lead / params.aim_seconds - course.drift),
+        astray=jnp.where(left, 0, seconds),
+        calm=jnp.where(left, 0, course.calm + dt),
+    ), left
+
+
+def trust(params: Params, course: Course, width: int) -> Float[Array, ""]:
+    """1 if the camera has kept to the scenery for a while, and is not panning."""
+    settled = 2 * course.calm / params.calm_seconds - 2
+    steady = 2 - jnp.abs(course.drift).max() / (params.pan_speed * width)
+    present = 2 - 2 * course.astray / params.lost_seconds
+    return jnp.clip(jnp.minimum(jnp.minimum(settled, steady), present), 0, 1)

@@ -1,0 +1,105 @@
+"""Each pixel's colour density and its recursive update (Zhu 2012, Eq. 1, 2 and 12 to 15)."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float
+
+from jaxpedseg.arrays import Plane, Scalar
+from jaxpedseg.background.planes import Colours, keep, total
+
+TINY = 1e-18
+"""Keeps logarithms and quotients finite, and their gradients too, where a density underflows."""
+
+
+class Modes(NamedTuple):
+    """A mixture of Gaussians with diagonal covariances at every pixel.
+
+    The weights sum to one, an empty slot has weight zero, and slot 0 is the heaviest.
+    """
+
+    weight: Float[Array, "slots rows columns"]
+    mean: Float[Array, "slots 3 rows columns"]
+    variance: Float[Array, "slots 3 rows columns"]
+
+
+def single_mode(slots: int, mean: Colours, variance: Colours) -> Modes:
+    """The density that has seen one sample."""
+    weight = jnp.broadcast_to(_slot_numbers(slots) == 0, (slots, *mean.shape[1:]))
+    shape = (slots, *mean.shape)
+    return Modes(
+        weight.astype(jnp.float32), jnp.broadcast_to(mean, shape), jnp.broadcast_to(variance, shape)
+    )
+
+
+def squared_distance(offset: Array, variance: Array) -> Array:
+    """Eq. 2, squared, over the channel axis that precedes the rows and the columns."""
+    return total(offset[..., c, :, :] ** 2 / variance[..., c, :, :] for c in range(3))
+
+
+def determinant(variance: Array) -> Array:
+    """The determinant of a diagonal covariance."""
+    return variance[..., 0, :, :] * variance[..., 1, :, :] * variance[..., 2, :, :]
+
+
+def gaussian(offset: Array, variance: Array) -> Array:
+    """The normal density in three dimensions, at `offset` from its mean."""
+    height = lax.rsqrt(determinant(2 * np.pi * variance))
+    return height * jnp.exp(-squared_distance(offset, variance) / 2)
+
+
+def density(modes: Modes, colour: Colours) -> Plane:
+    """Eq. 1, as a normalised mixture."""
+    return total(w * gaussian(colour - mean, var) for w, mean, var in zip(*modes, strict=True))
+
+
+def observe(modes: Modes, colour: Colours, rate: Plane, bandwidth: Array, reach: Scalar) -> Modes:
+    """Eq. 12: the old density keeps the share α = 1 - `rate`, and a kernel at `colour` the rest.
+
+    The kernel, of variance `bandwidth`, joins the nearest mode if that is within `reach` (ε)
+    standard deviations (Eq. 15), and otherwise replaces the lightest. Where the rate is zero,
+    not a bit changes.
+    """
+    offset = colour - modes.mean
+    distance = keep(jnp.where(modes.weight > 0, squared_distance(offset, modes.variance), jnp.inf))
+    matched = total(distance, jnp.minimum) <= reach**2
+    slot = keep(jnp.where(matched, _smallest(distance), _smallest(modes.weight)))
+    chosen = (_slot_numbers(len(distance)) == slot) & (rate > 0)
+
+    weight = keep(jnp.where(chosen & ~matched, 0, modes.weight * (1 - rate)) + chosen * rate)
+    share = keep(jnp.where(chosen, rate / jnp.maximum(weight, TINY), 0))[:, None]
+    mean = modes.mean + share * offset
+    variance = (1 - share) * (modes.variance + share * offset**2) + share * bandwidth
+    weight = weight / jnp.where(rate > 0, total(weight), 1)
+    return heaviest_first(Modes(weight, mean, variance))
+
+
+def heaviest_first(modes: Modes) -> Modes:
+    """Exchange slot 0 with the heaviest slot."""
+    modes = keep(modes)
+    slots = _slot_numbers(len(modes.weight))
+    heaviest = keep(_smallest(-modes.weight))
+
+    def exchange(field: Array) -> Array:
+        number = slots.reshape(-1, *[1] * (field.ndim - 1))
+        best = field[0]
+        for slot in range(1, len(field)):
+            best = jnp.where(heaviest == slot, field[slot], best)
+        return jnp.where(number == 0, best, jnp.where(number == heaviest, field[0], field))
+
+    return Modes(*map(exchange, modes))
+
+
+def _slot_numbers(slots: int) -> Array:
+    return jnp.arange(slots)[:, None, None]
+
+
+def _smallest(stack: Array) -> Array:
+    """`argmin` over the first axis, unrolled."""
+    least, index = stack[0], jnp.zeros(stack.shape[1:], jnp.int32)
+    for slot in range(1, len(stack)):
+        index = jnp.where(stack[slot] < least, slot, index)
+        least = jnp.minimum(least, stack[slot])
+    return index

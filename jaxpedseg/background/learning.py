@@ -1,0 +1,132 @@
+"""Which pixels learn from a frame, and how fast."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float, Int
+
+from jaxpedseg.arrays import Plane, Scalar
+from jaxpedseg.background.density import Modes, observe, single_mode
+from jaxpedseg.background.evidence import Sight, mismatch
+from jaxpedseg.background.ghosts import judge
+from jaxpedseg.background.meanshift import merge
+from jaxpedseg.background.planes import Colours, dilate, keep, per_channel
+from jaxpedseg.background.settings import Config, Params
+from jaxpedseg.image import box_planes
+
+Tree = TypeVar("Tree")
+
+
+class Scenery(NamedTuple):
+    """Everything that has been learned."""
+
+    modes: Modes
+    unrest: Plane
+    """How much the slopes at each pixel usually differ from the picture's."""
+    samples: Plane
+    """How many frames each pixel has learned from."""
+
+
+class Recent(NamedTuple):
+    """What each pixel did lately."""
+
+    luma: Plane
+    """As it was when it last changed."""
+    mask: Plane
+    """The last foreground probability."""
+    still: Plane
+    """Seconds since the luma last changed."""
+    covered: Plane
+    """Seconds spent as foreground, less several times those spent as background."""
+
+
+def bandwidth(params: Params) -> Float[Array, "3 1 1"]:
+    """The variance of one sample's kernel."""
+    return per_channel(params.luma_bandwidth, params.chroma_bandwidth) ** 2
+
+
+def first_sight(config: Config, params: Params, colour: Colours) -> Scenery:
+    """Scenery seen once. Until it is known whether it sways, it is as wide as its surroundings."""
+    around = keep(jnp.maximum(box_planes(colour**2, 1) - box_planes(colour, 1) ** 2, 0))
+    modes = single_mode(config.slots, colour, bandwidth(params) + params.first_sway**2 * around)
+    return Scenery(modes, params.first_unrest * around[0], jnp.ones(colour.shape[1:]))
+
+
+def remember(params: Params, recent: Recent, luma: Plane, mask: Plane, dt: Scalar) -> Recent:
+    """Advance each pixel's clocks."""
+    same = jnp.abs(luma - recent.luma) < params.still_change
+    luma, still = jnp.where(same, recent.luma, luma), jnp.where(same, recent.still + dt, 0)
+    covered = jnp.maximum(recent.covered + jnp.where(mask > 0.5, dt, -4 * dt), 0)
+    return keep(Recent(luma, mask, still, covered))
+
+
+def select(params: Params, recent: Recent, sight: Sight, picture: Colours) -> tuple[Array, Array]:
+    """Each pixel's share of the usual learning, and whether it is to be absorbed at once."""
+    ghost, real = judge(params, recent.mask, sight.colour, picture, sight.unrest)
+    stale = (ghost & (recent.still > params.ghost_seconds)) | (recent.covered > params.patience)
+    near = dilate(recent.mask, 2) > 0.5
+    # Beside an object there may be a camouflaged part of it, but in traffic there is little else.
+    return jnp.where(real | ghost, params.beside_share * ~near, 1), stale & near
+
+
+def learn(
+    config: Config,
+    params: Params,
+    scenery: Scenery,
+    sight: Sight,
+    usual: Plane,
+    absorbed: Plane,
+    dt: Scalar,
+    turn: Int[Array, ""],
+) -> Scenery:
+    """Add the frame to one strip of the scenery, and merge the modes of a thinner one.
+
+    `usual` and `absorbed` are the two results of `select`, as shares. A pixel's first samples
+    count equally, and later ones at the learning rate.
+    """
+    interval = dt * _strip_count(usual.shape, config.learning_pixels)
+    steady = -jnp.expm1(-params.learning_rate * interval)
+
+    def add(old: Scenery, colour: Colours, change: Plane, usual: Plane, absorbed: Plane) -> Scenery:
+        rate = keep(usual * jnp.maximum(steady, 1 / (old.samples + 1)))
+        share = jnp.maximum(rate, params.absorption * absorbed)
+        modes = observe(old.modes, colour, share, bandwidth(params), params.match_reach)
+        return Scenery(modes, old.unrest + rate * (change - old.unrest), old.samples + usual)
+
+    def tidy(modes: Modes) -> Modes:
+        merged = merge(modes, config.mean_shift_steps, params.merge_tolerance, bandwidth(params))
+        return jax.tree.map(lambda a, b: jnp.where(params.learning_rate > 0, a, b), merged, modes)
+
+    frame = sight.colour, mismatch(sight.edges), usual, absorbed
+    scenery = _in_strip(add, config.learning_pixels, turn, scenery, *frame)
+    return scenery._replace(modes=_in_strip(tidy, config.merging_pixels, turn, scenery.modes))
+
+
+def _strip_count(shape: tuple[int, ...], pixels: int) -> int:
+    rows, columns = shape[-2:]
+    return -(-rows // max(1, pixels // columns))
+
+
+def _in_strip(
+    update: Callable[..., Tree], pixels: int, turn: Array, whole: Tree, *planes: Array
+) -> Tree:
+    """Apply `update` to the strip of rows, of about `pixels`, whose turn it is."""
+    shape = jax.tree.leaves(whole)[0].shape
+    rows, count = shape[-2], _strip_count(shape, pixels)
+    height = -(-rows // count)
+    top = jnp.minimum(turn % count * height, rows - height)
+
+    def cut(field: Array) -> Array:
+        return lax.dynamic_slice_in_dim(
+            field, top, height, field.ndim - 2, allow_negative_indices=False
+        )
+
+    def paste(field: Array, strip: Array) -> Array:
+        return lax.dynamic_update_slice_in_dim(
+            field, strip, top, field.ndim - 2, allow_negative_indices=False
+        )
+
+    return jax.tree.map(paste, whole, keep(update(*keep(jax.tree.map(cut, (whole, *planes))))))

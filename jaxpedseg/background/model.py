@@ -1,0 +1,179 @@
+"""The background model as a stage: `init`, `step` and `scan`."""
+
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float, Int, UInt8
+
+from jaxpedseg.arrays import Frame, Plane, Point, Scalar
+from jaxpedseg.background import camera, classifier, course, learning
+from jaxpedseg.background.evidence import look
+from jaxpedseg.background.planes import Colours, extend, keep, to_planes, to_rgb, to_ycc, total
+from jaxpedseg.background.priming import prime
+from jaxpedseg.background.settings import Config, Params
+from jaxpedseg.image.checks import expect_shape
+
+Frames = UInt8[Array, "frames height width 3"]
+
+SMALLEST_SIDE = 16
+
+
+class State(NamedTuple):
+    """All that the next frame needs. The planes are at the working size, in the model's view."""
+
+    scenery: learning.Scenery
+    recent: learning.Recent
+    view: camera.View
+    course: course.Course
+    turn: Int[Array, ""]
+    """Counts frames, to choose the strip that learns."""
+
+
+class Output(NamedTuple):
+    """What the model makes of one frame."""
+
+    probability: Float[Array, "height width"]
+    """Of the foreground, at the frame's size."""
+    log_odds: Float[Array, "rows columns"]
+    """The same at the working size, within ±8."""
+    picture: Float[Array, "rows columns 3"]
+    """The background as it would look in this frame: RGB in [0, 1], at the working size."""
+    shift: Point
+    """How far the scenery moved since the last frame, in source pixels."""
+    trust: Float[Array, ""]
+    """1 for a fixed or shaking camera, and 0 while it moves so that the model means nothing."""
+
+
+def init(config: Config, params: Params, frames: Frames) -> State:
+    """Start from one frame, or prime from several, in order, sampled from the shot's first on."""
+    _expect_frames("frames", frames, ("frames", "height", "width", 3))
+    factor = config.reduction(*frames.shape[1:3])
+    first = to_ycc(to_planes(frames[0], factor))
+    history = course.at_rest(params)
+    if len(frames) == 1:
+        scenery = learning.first_sight(config, params, first)
+    else:
+        scenery, moving = prime(config, params, frames, first)
+        history = history._replace(calm=jnp.where(moving, 0, history.calm))
+    nothing = jnp.zeros(first.shape[1:])
+    recent = learning.Recent(first[0], nothing, nothing, nothing)
+    return State(scenery, recent, camera.home(), history, jnp.zeros((), jnp.int32))
+
+
+def step(
+    config: Config,
+    params: Params,
+    state: State,
+    frame: Frame,
+    dt: Scalar,
+    hold: Plane | None = None,
+) -> tuple[State, Output]:
+    """Score a frame that comes `dt` seconds after the last, then learn from it.
+
+    `hold`, in [0, 1] at the working size, marks pixels that must not be learned.
+    """
+    _expect_frames("frame", frame, ("height", "width", 3))
+    shape, factor = state.recent.mask.shape, config.reduction(*frame.shape[:2])
+    if config.working_shape(*frame.shape[:2]) != shape:
+        raise ValueError(f"a frame of shape {frame.shape} is not the size that `init` was given")
+    frame = keep(frame)
+    rgb = keep(to_planes(frame, factor))
+    known = keep(state.scenery.modes.mean[0])
+    view, colour, astray = camera.register(
+        config, params, state.view, rgb, known, state.recent.mask
+    )
+    shift = view.offset - state.view.offset
+    sight = look(colour, known, state.scenery.unrest, jnp.hypot(*shift))
+    odds = classifier.classify(config, params, state.scenery.modes, sight, state.recent.mask)
+    recent = learning.remember(params, state.recent, colour[0], jax.nn.sigmoid(odds), dt)
+
+    learns = params.learning_rate > 0
+    free = jnp.float32(learns) * camera.overlap(view.offset, shape)
+    if hold is not None:
+        expect_shape("hold", hold, shape)
+        free *= 1 - jnp.clip(camera.to_frame(jnp.asarray(hold, jnp.float32), -view.offset), 0, 1)
+    usual, absorbed = learning.select(params, recent, sight, known) if config.selective else (1, 0)
+    scenery = learning.learn(
+        config, params, state.scenery, sight, free * usual, free * absorbed, dt, state.turn
+    )
+
+    history, left = course.follow(params, state.course, view.offset, astray, dt)
+    state = State(scenery, recent, view, history, state.turn + 1)
+    if config.align:
+        due = learns & (left | (jnp.abs(history.aim).max() > camera.margin(shape) // 4))
+        state = lax.cond(due, partial(_move, config, params, rgb, left), lambda same: same, state)
+        fade = params.unseen_fade * camera.beyond(-view.offset, shape)
+        odds = keep(jnp.maximum(camera.to_frame(odds, view.offset) - fade, -classifier.LIMIT))
+    return state, Output(
+        probability=classifier.restore_edges(params, odds, keep(total(rgb)), frame, factor),
+        log_odds=odds,
+        picture=_in_view(known, view),
+        shift=shift * factor,
+        trust=course.trust(params, history, max(shape)),
+    )
+
+
+def scan(
+    config: Config,
+    params: Params,
+    state: State,
+    frames: Frames,
+    dt: Scalar | Float[Array, " frames"],
+) -> tuple[State, Output]:
+    """`step` through a clip. `dt` is one interval for all frames, or one for each."""
+    _expect_frames("frames", frames, ("frames", "height", "width", 3))
+    intervals = jnp.broadcast_to(jnp.asarray(dt, jnp.float32), len(frames))
+    return lax.scan(
+        lambda state, now: step(config, params, state, *now), state, (frames, intervals)
+    )
+
+
+def picture(state: State) -> Float[Array, "rows columns 3"]:
+    """The background as it would look in the latest frame: RGB in [0, 1], at the working size."""
+    return _in_view(state.scenery.modes.mean[0], state.view)
+
+
+def _in_view(scenery: Colours, view: camera.View) -> Array:
+    rgb = camera.to_frame(to_rgb(scenery), view.offset) * view.gain[:, None, None]
+    return jnp.moveaxis(jnp.clip(rgb, 0, 1), 0, -1)
+
+
+def _move(config: Config, params: Params, rgb: Colours, left: Array, state: State) -> State:
+    """Move the model to the camera's aim, and start anew on what that uncovers.
+
+    If the camera has `left` the scenery, that is everything.
+    """
+    move = jnp.round(state.course.aim)
+    view = jax.tree.map(
+        partial(jnp.where, left),
+        camera.home(),
+        state.view._replace(offset=state.view.offset - move),
+    )
+    colour = keep(to_ycc(camera.to_frame(rgb, -view.offset) / view.gain[:, None, None]))
+    kept = (camera.beyond(-move, rgb.shape) == 0) & ~left
+    reach = camera.margin(rgb.shape)
+
+    def carry_over(old: Array, new: Array) -> Array:
+        corner = (reach - move).astype(jnp.int32)
+        start = [0] * (old.ndim - 2) + [corner[1], corner[0]]
+        return jnp.where(kept, lax.dynamic_slice(extend(old, reach, 0.0), start, old.shape), new)
+
+    fresh = learning.first_sight(config, params, colour), learning.Recent(colour[0], *jnp.zeros(3))
+    scenery, recent = jax.tree.map(carry_over, (state.scenery, state.recent), fresh)
+    history = state.course._replace(aim=jnp.where(left, 0, state.course.aim - move))
+    return State(scenery, recent, view, history, state.turn)
+
+
+def _expect_frames(name: str, frames: Array, pattern: tuple[int | str, ...]) -> None:
+    expect_shape(name, frames, pattern)
+    if frames.dtype != jnp.uint8:
+        raise TypeError(f"{name} must hold uint8 RGB, not {frames.dtype}")
+    if min(frames.shape[-3:-1]) < SMALLEST_SIDE:
+        raise ValueError(
+            f"{name} must be {SMALLEST_SIDE} pixels a side or more, not {frames.shape}"
+        )
+    if 0 in frames.shape:
+        raise ValueError(f"{name} must not be empty, but has shape {frames.shape}")

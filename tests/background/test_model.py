@@ -1,0 +1,118 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from jaxpedseg import background, open_video
+from jaxpedseg.background import Config, Params
+from jaxpedseg.metrics import overlap
+from jaxpedseg.synthetic import Scene, Walker, render
+
+FRAMES = np.zeros((2, 24, 32, 3), np.uint8)
+
+
+@pytest.fixture(scope="module")
+def clip():
+    walker = Walker(((0.3, -0.15, 0.97), (3.0, 0.7, 0.95)))
+    return render(Scene(size=(322, 241), fps=10, frames=24, walkers=(walker,)))
+
+
+def test_edges_are_restored_above_the_working_size(run, clip):
+    config = Config(working_pixels=10_000)
+    result = run(clip.frames, live=True, config=config)
+    odds = result.outputs.log_odds
+    assert config.reduction(241, 322) == 3
+    assert odds.shape[1:] == config.working_shape(241, 322) == (81, 108)
+    assert np.abs(odds).max() <= 8
+    blocky = (odds > 0).repeat(3, 1).repeat(3, 2)[:, :241, :322]
+    sharp, coarse = (overlap(clip.masks > 0, masks).f_measure for masks in (result.masks, blocky))
+    assert sharp > max(0.85, coarse + 0.015)
+
+
+def test_the_papers_parts_alone_scan_several_cameras_at_once(clip):
+    config, params = background.PAPER
+
+    def masks(frames):
+        state = background.init(config, params, frames[:1])
+        return background.scan(config, params, state, frames, 0.1)[1].probability > 0.5
+
+    frames, truth = clip.frames[:, ::2, ::2], clip.masks[:, ::2, ::2] > 0
+    found = jax.jit(jax.vmap(masks))(np.stack([frames, frames[:, :, ::-1]]))
+    assert overlap(truth, np.asarray(found[0])).f_measure > 0.7
+    assert np.mean(found[0] != found[1, :, :, ::-1]) < 1e-4
+
+
+def test_gradients_reach_the_parameters_and_stay_finite_on_flat_frames(clip):
+    config = Config(working_pixels=2_000)
+
+    def loss(params, frames, truth):
+        state = background.init(config, params, frames[:1])
+        found = background.scan(config, params, state, frames, 0.1)[1].probability
+        return jnp.mean((found - truth) ** 2)
+
+    slope = jax.jit(jax.value_and_grad(loss))
+    params = jax.tree.map(np.float32, Params())
+    frames, truth = clip.frames[::5, ::4, ::4], clip.masks[::5, ::4, ::4] > 0
+    gradient = slope(params, frames, truth)[1]
+    for name in ("luma_bandwidth", "shade_weight", "texture_kept", "balance", "edge_epsilon"):
+        value = getattr(params, name)
+        nudged = [params._replace(**{name: value * np.float32(k)}) for k in (1.01, 0.99)]
+        more, less = (slope(changed, frames, truth)[0] for changed in nudged)
+        assert getattr(gradient, name) != 0
+        assert float(getattr(gradient, name)) == pytest.approx(
+            float(more - less) / (0.02 * value), 0.2
+        )
+    for level in (0, 128, 255):
+        assert np.isfinite(slope(params, np.full_like(frames, level), truth)[1]).all()
+    assert np.isfinite(gradient).all()
+
+
+@pytest.mark.parametrize("size", [(16, 16), (17, 999), (2160, 3840)])
+def test_any_size_gives_outputs_of_that_size(size):
+    def outputs(frames):
+        state = background.init(Config(), Params(), frames)
+        return background.scan(Config(), Params(), state, frames, 0.04)[1]
+
+    found = jax.eval_shape(outputs, jax.ShapeDtypeStruct((2, *size, 3), np.uint8))
+    assert found.probability.shape == (2, *size)
+    assert found.picture.shape == (2, *Config().working_shape(*size), 3)
+
+
+@pytest.mark.parametrize(
+    ("frames", "error", "message"),
+    [
+        (FRAMES[0], ValueError, r"shape \(frames, height, width, 3\)"),
+        (FRAMES / 255, TypeError, "uint8"),
+        (FRAMES[:0], ValueError, "empty"),
+        (FRAMES[:, :5], ValueError, "16 pixels"),
+    ],
+)
+def test_wrong_frames_are_named(frames, error, message):
+    with pytest.raises(error, match=message):
+        background.init(Config(), Params(), frames)
+
+
+@pytest.mark.parametrize(
+    ("frame", "hold", "message"),
+    [(FRAMES[0, :20], None, "not the size"), (FRAMES[0], np.zeros((2, 2)), r"hold .* \(24, 32\)")],
+)
+def test_a_step_of_the_wrong_size_is_named(frame, hold, message):
+    def step():
+        state = background.init(Config(), Params(), FRAMES[:1])
+        return background.step(Config(), Params(), state, frame, 0.04, hold)
+
+    with pytest.raises(ValueError, match=message):
+        jax.eval_shape(step)
+
+
+def test_a_count_below_one_is_refused():
+    with pytest.raises(ValueError, match="slots must be a whole number, 1 or more"):
+        Config(slots=0)
+
+
+def test_real_waving_trees_settle_within_three_seconds(run, clips):
+    folder = clips / "waving-trees"
+    frames = np.stack([frame.image for frame in open_video(folder / "video.mp4").frames()])
+    labels, masks = np.load(folder / "masks.npz"), run(frames, live=True).masks
+    assert masks[29:240].mean((1, 2)).max() < 0.01
+    assert overlap(labels["masks"][0] > 0, masks[labels["frames"][0] - 1]).f_measure > 0.96
