@@ -1,0 +1,73 @@
+"""Joint angles through a stride: the walker's legs, with knees, arms and running added."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax.scipy.ndimage import map_coordinates
+from jaxtyping import Array, Float
+
+from jaxpedseg.arrays import Scalar
+from jaxpedseg.pose import walker
+from jaxpedseg.pose.skeleton import LEG, Angles
+
+TYPICAL_STEP = 0.39  # body heights
+TYPICAL_CADENCE = 1.8  # steps a second
+_METRES = walker.LEG_LENGTH / LEG  # the walker's height
+
+
+def gait_angles(
+    phase: Scalar,
+    step_length: Scalar = TYPICAL_STEP,
+    cadence: Scalar = TYPICAL_CADENCE,
+    running: Scalar = 0.0,
+) -> Angles:
+    """The angles at one moment of a steady gait.
+
+    `phase` counts strides, of two steps each, from the left heel's strike. `step_length` is in body
+    heights, and 0 stands still. `cadence` is in steps a second. `running` blends from 0 to 1.
+    """
+    phases = phase + jnp.array([0.0, 0.5])
+
+    def bump(centre: Scalar, sharpness: Scalar) -> Float[Array, "2"]:
+        return jnp.exp(sharpness * (jnp.cos(2 * jnp.pi * (phases - centre)) - 1))
+
+    def blend(walk: Scalar, run: Scalar) -> Scalar:
+        return walk + running * (run - walk)
+
+    # The knee yields as the leg takes the weight, and folds to clear the ground in the swing.
+    vigour = jnp.tanh(step_length / TYPICAL_STEP * 2.2)
+    yielding = blend(0.3, 0.6) * bump(0.15, 4.0)
+    folding = blend(1.08, 1.6) * bump(blend(0.725, 0.7), blend(2.5, 1.6))
+    knee = 0.04 + vigour * (yielding + folding)
+    leg = _walker_leg(phases, step_length, cadence)
+    swing = -jnp.cos(2 * jnp.pi * (phases - blend(0.0, -0.08))) * step_length / TYPICAL_STEP
+    return Angles(
+        lean=jnp.asarray(blend(0.03, 0.14) * vigour),
+        sway=jnp.zeros(()),
+        nod=jnp.full((), 0.18),
+        hip=0.85 * leg + blend(0.25, 0.36) * knee,
+        knee=knee,
+        leg_spread=jnp.full(2, -0.025) * vigour,
+        shoulder=blend(-0.09, -0.3) + blend(0.2, 0.3) * swing,
+        elbow=blend(0.48, 1.5) + 0.16 * swing,
+        arm_spread=jnp.full(2, 0.14),
+    )
+
+
+def _walker_leg(
+    phases: Float[Array, "2"], step_length: Scalar, cadence: Scalar
+) -> Float[Array, "2"]:
+    """Each leg's angle, from the table of periodic gaits. Steps shorter than any scale down."""
+    table = walker.leg_angle_table()
+    step = step_length * _METRES
+
+    def index(value: Scalar, grid: np.ndarray) -> Float[Array, "2"]:
+        return jnp.full(2, jnp.clip((value - grid[0]) / (grid[1] - grid[0]), 0, len(grid) - 1))
+
+    where = [
+        index(step * cadence, walker.SPEEDS),
+        index(step, walker.STEP_LENGTHS),
+        phases * table.shape[-1],
+    ]
+    return map_coordinates(table, where, order=1, mode="wrap") * jnp.minimum(
+        step / walker.STEP_LENGTHS[0], 1
+    )

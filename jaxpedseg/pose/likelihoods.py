@@ -1,0 +1,135 @@
+"""How well a body explains a frame (Li 2013, Sec. 5.2). Each function returns a log likelihood."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float
+
+from jaxpedseg.arrays import Image, Plane, Point, Scalar
+from jaxpedseg.image import Window, halve, sample_points
+from jaxpedseg.pose.body import LIMBS, Limbs, body_distance, coverage
+from jaxpedseg.pose.dynamics import Stride
+
+COLOUR_BINS = 32
+_LEGS = np.array([name.endswith(("thigh", "shin")) for name in LIMBS]).nonzero()[0]
+_ALONG = np.array([0.2, 0.45, 0.7, 0.95], np.float32)[:, None, None]
+
+LEG_POINTS = len(_LEGS) * len(_ALONG)
+
+Histogram = Float[Array, " colour_bins"]
+LogLikelihood = Float[Array, "*particles"]
+
+
+class Likelihoods(NamedTuple):
+    """The weights of Eq. 6, and a sharpness for each term, which the paper leaves at 1."""
+
+    colour_weight: Scalar = 0.3
+    motion_weight: Scalar = 0.3
+    silhouette_weight: Scalar = 0.4
+    colour_sharpness: Scalar = 0.81
+    motion_sharpness: Scalar = 260.0  # per body height of error
+    silhouette_sharpness: Scalar = 1300.0  # per squared body height of evidence covered
+    stable_share: Scalar = 0.8  # λs; the wandering component has the rest
+    colour_spread: Scalar = 0.5  # σs and σw, in Bhattacharyya distance
+    travel_rate: Scalar = 25.0  # independent measurements of the velocity in a second
+    facing: Scalar = 15.0  # concentration of the heading about the direction of travel
+    across_spread: Scalar = 0.2  # body heights a second
+    depth_spread: Scalar = 0.31  # body heights a second
+
+
+class Sight(NamedTuple):
+    """What the pose sees of a frame, in a window about the person."""
+
+    window: Window
+    evidence: Plane
+    """1 where the image shows the person, -1 where it shows that they are not, 0 if unknown."""
+    lab: Image
+    motion: Image
+    """How far each pixel has come since the last frame, in source pixels."""
+
+    def halved(self) -> "Sight":
+        window = Window(self.window.to_source(jnp.full(2, 0.5)), 2 * self.window.step)
+        return Sight(window, halve(self.evidence), halve(self.lab), halve(self.motion))
+
+    def pixels(self) -> tuple[Float[Array, " pixels"], Float[Array, " pixels"]]:
+        """Source x and y of every pixel."""
+        y, x = jnp.indices(self.evidence.shape, jnp.float32).reshape(2, -1)
+        origin, step = self.window
+        return origin[0] + x * step[0], origin[1] + y * step[1]
+
+
+class LegColours(NamedTuple):
+    """The legs' histograms in the person's first frame, and in their latest."""
+
+    stable: Histogram
+    wandering: Histogram
+    seen: Bool[Array, ""]
+
+    @staticmethod
+    def unseen() -> "LegColours":
+        return LegColours(jnp.zeros(COLOUR_BINS), jnp.zeros(COLOUR_BINS), jnp.array(False))
+
+    def updated(self, now: Histogram) -> "LegColours":
+        return LegColours(jnp.where(self.seen, self.stable, now), now, jnp.array(True))
+
+
+def silhouette(params: Likelihoods, sight: Sight, body: Limbs, height: Scalar) -> LogLikelihood:
+    """Eq. 8, over the union of the limbs, so that two legs gain nothing by sharing one."""
+    covered = coverage(body_distance(body, *sight.pixels()), 0.7 * sight.window.step.max())
+    pixel_area = sight.window.step.prod() / height**2
+    return params.silhouette_sharpness * pixel_area * (covered @ sight.evidence.ravel())
+
+
+def motion(
+    params: Likelihoods,
+    sight: Sight,
+    before: Float[Array, "points 2"],
+    now: Float[Array, "points 2"],
+    height: Scalar,
+) -> LogLikelihood:
+    """Eq. 7: do points on the legs move as the optical flow does?"""
+    error = now - before - sample_points(sight.motion, sight.window.from_source(now))
+    return -params.motion_sharpness * jnp.sqrt((error**2).sum(-1) / height**2 + 1e-6).mean()
+
+
+def colour(params: Likelihoods, seen: Histogram, known: LegColours) -> LogLikelihood:
+    """Do the legs have the colours that they had at first (stable) or just now (wandering)?"""
+    distances_squared = 1 - jnp.sqrt(seen * jnp.stack([known.stable, known.wandering]) + 1e-8).sum(
+        -1
+    )
+    shares = jnp.stack([params.stable_share, 1 - params.stable_share])
+    density = shares @ jnp.exp(-distances_squared / (2 * params.colour_spread**2))
+    return params.colour_sharpness * jnp.log(density)
+
+
+def travel(params: Likelihoods, stride: Stride, measured: Point, seconds: Scalar) -> LogLikelihood:
+    """Does the gait carry the person over the ground as they were seen to go?
+
+    The tails are heavy, for treadmills and for cameras that follow. An outline hardly tells front
+    from back, so people are also taken to face the way that they go.
+    """
+    error = (stride.velocity() - measured) / jnp.stack([params.across_spread, params.depth_spread])
+    speed = jnp.sqrt(measured @ measured + 1e-8)
+    ahead = (measured[0] * jnp.cos(stride.heading) + measured[1] * jnp.sin(stride.heading)) / speed
+    facing = params.facing * ahead * speed**2 / (speed**2 + params.depth_spread**2)
+    return params.travel_rate * seconds * (facing - jnp.log1p((error**2).sum(-1) / 2))
+
+
+def leg_points(body: Limbs) -> Float[Array, "points 2"]:
+    """Points along the thighs and shins."""
+    start, end = body.start[_LEGS, :2], body.end[_LEGS, :2]
+    return (start + _ALONG * (end - start)).reshape(-1, 2)
+
+
+def leg_histogram(sight: Sight, points: Float[Array, "points 2"]) -> Histogram:
+    """The Lab histogram at these points: eight levels of lightness by the signs of a and b."""
+    lightness, a, b = sample_points(sight.lab, sight.window.from_source(points)).T
+    level = jnp.clip(lightness * 0.08, 0, 7).astype(int)
+    return jax.nn.one_hot(4 * level + 2 * (a > 4) + (b > 4), COLOUR_BINS).mean(0)
+
+
+def other_legs(points: Float[Array, "particles points 2"]) -> Float[Array, "particles points 2"]:
+    """`leg_points` with left and right exchanged."""
+    return points.reshape(len(points), len(_ALONG), 2, -1)[:, :, ::-1].reshape(points.shape)

@@ -1,0 +1,117 @@
+"""Where a person stands in their box, and how they differ from the average walker."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from jaxpedseg.arrays import Box, Point, Scalar
+from jaxpedseg.pose.dynamics import Stride
+from jaxpedseg.pose.likelihoods import Sight
+from jaxpedseg.pose.skeleton import HEAD, SPINE, Angles, Pose
+
+NARROWEST, WIDEST = 0.25, 0.55  # a walker's box, in heights
+
+
+class Placement(NamedTuple):
+    """Each memory is the time, in seconds, in which a difference fades to 1/e."""
+
+    box_memory: Scalar = 1.1
+    girth_memory: Scalar = 4.4
+    posture_memory: Scalar = 0.59
+    stride_memory: Scalar = 0.069
+    shrinking: Scalar = 0.8  # per second: a box that shrinks faster has lost sight of a part
+    trunk_reach: Scalar = 0.21  # body heights to either side, in which the trunk is looked for
+
+
+class Style(NamedTuple):
+    """What the fits so far have found."""
+
+    offset: Float[Array, "2"]
+    """From the middle of the box's top to above the pelvis at head height, in box heights."""
+    stature: Float[Array, ""]
+    """Body height over box height."""
+    girth: Float[Array, "4"]
+    recent: Angles
+    """Differences from the gait's angles."""
+    habit: Angles
+    """Those differences that do not come and go with the stride."""
+
+    def legs_exchanged(self) -> "Style":
+        return self._replace(
+            recent=self.recent._replace(hip=self.recent.hip[::-1], knee=self.recent.knee[::-1])
+        )
+
+
+def plain_style() -> Style:
+    """An average adult who fills their box."""
+    return Style(jnp.zeros(2), jnp.ones(()), jnp.ones(4), Angles.upright(), Angles.upright())
+
+
+def whole_body(box: Box, frame_size: Point, least_height: Scalar = 0.0) -> Box:
+    """Grow a box that hugs only what shows: it ends at the frame's edge, or has just shrunk."""
+    start, end = box[:2], box[:2] + box[2:]
+    cut_start, cut_end = jnp.abs(start) < 2, jnp.abs(end - frame_size) < 2
+    by_width = jnp.where(cut_start[1] | cut_end[1], box[2] / WIDEST, 0)
+    height = jnp.maximum(jnp.maximum(box[3], least_height), by_width)
+    width = jnp.maximum(box[2], jnp.where(cut_start[0] | cut_end[0], NARROWEST * height, 0))
+    size = jnp.stack([width, height])
+    return jnp.concatenate([jnp.where(cut_start & ~cut_end, end - size, start), size])
+
+
+def placed(params: Placement, style: Style, sight: Sight, box: Box, tilt: Scalar) -> Pose:
+    """The person's own posture, placed about the trunk: the box itself sways with the limbs."""
+    height = style.stature * box[3]
+    pelvis = _top(box) + style.offset * box[3] + jnp.array([0, HEAD + SPINE]) * height
+    x, y = sight.pixels()
+    near = jnp.exp(
+        -(((x - pelvis[0]) / (params.trunk_reach * height)) ** 2) / 2
+        - ((y - pelvis[1]) / (0.08 * height)) ** 2 / 2
+    )
+    mass = near * jax.nn.relu(sight.evidence.ravel())
+    pelvis = pelvis.at[0].add(mass @ (x - pelvis[0]) / (mass.sum() + 0.05 * near.sum() + 1e-6))
+    return Pose(pelvis, height, 0.0, style.habit, style.girth, tilt)
+
+
+def styled(expected: Pose, stride: Stride) -> Pose:
+    """A particle's pose: its gait, added to the person's own posture."""
+    return expected._replace(
+        pelvis=expected.pelvis + jnp.array([1, 0]) * stride.slip * expected.height,
+        heading=stride.heading,
+        angles=jax.tree.map(jnp.add, stride.angles(), expected.angles),
+    )
+
+
+def adapted(
+    params: Placement, style: Style, pose: Pose, stride: Stride, box: Box, dt: Scalar
+) -> Style:
+    """Learn from a fitted pose, and fade towards the plain style."""
+    in_box, girth, posture, passing = (
+        jnp.exp(-dt / memory)
+        for memory in (
+            params.box_memory,
+            params.girth_memory,
+            params.posture_memory,
+            params.stride_memory,
+        )
+    )
+    found = jax.tree.map(jnp.subtract, pose.angles, stride.angles())
+    habit = jax.tree.map(lambda angle: posture * angle, found)
+    habit = habit._replace(
+        hip=jnp.zeros(2), knee=jnp.zeros(2), shoulder=jnp.full(2, habit.shoulder.mean())
+    )
+    crown = pose.pelvis - jnp.array([0, HEAD + SPINE]) * pose.height
+    return Style(
+        offset=in_box * (crown - _top(box)) / box[3],
+        stature=1 + in_box * (pose.height / box[3] - 1),
+        girth=1 + girth * (pose.girth - 1),
+        recent=jax.tree.map(
+            lambda lasting, angle: lasting + passing * (angle - lasting), habit, found
+        ),
+        habit=habit,
+    )
+
+
+def _top(box: Box) -> Float[Array, "2"]:
+    return box[:2] - 0.5 + box[2] * jnp.array([0.5, 0.0])

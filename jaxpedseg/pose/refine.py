@@ -1,0 +1,140 @@
+"""Gauss-Newton steps through the soft body, from the gait's pose to this person's own."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.flatten_util import ravel_pytree
+from jax.scipy.linalg import cho_factor, cho_solve
+from jaxtyping import Array, Float
+
+from jaxpedseg.arrays import Scalar
+from jaxpedseg.pose.body import Limbs, coverage, limb_distance, limbs
+from jaxpedseg.pose.likelihoods import Sight
+from jaxpedseg.pose.skeleton import JOINTS, Angles, Pose, joints
+
+
+class Freedom(NamedTuple):
+    """How far the fit may stray from the prediction, as standard deviations."""
+
+    pelvis: Scalar = 0.016  # body heights
+    height: Scalar = 0.016  # body heights
+    trunk: Scalar = 0.036  # radians, as are those below
+    hip: Scalar = 0.14
+    knee: Scalar = 0.2
+    leg_spread: Scalar = 0.023
+    shoulder: Scalar = 0.12
+    elbow: Scalar = 0.27
+    arm_spread: Scalar = 0.041
+    girth: Scalar = 0.04  # share of an average adult's
+    stiffness: Scalar = 1600.0  # the image's weight, per squared body height of evidence
+    draw: Scalar = 75.0  # of person pixels that the body misses, per squared body height away
+    reach: Scalar = 0.27  # body heights, beyond which they draw less and less
+    first_softness: Scalar = 0.04  # body heights: the first step reaches far,
+    last_softness: Scalar = 0.021  # and the last is exact
+
+
+class Fit(NamedTuple):
+    pose: Pose
+    joint_spread: Float[Array, " joints"]
+    """What the image leaves open: each joint's standard deviation, in body heights."""
+    leg_misfit: Float[Array, ""]
+    """The negative log likelihood below the hips, up to a constant, before the last step."""
+
+
+def refine(params: Freedom, sight: Sight, prior: Pose, steps: int) -> Fit:
+    """The pose near `prior` whose outline best agrees with the evidence."""
+    if steps == 0:
+        return Fit(prior, jnp.full(len(JOINTS), params.pelvis), jnp.zeros(()))
+    centre, unravel = ravel_pytree(prior)
+    spread, _ = ravel_pytree(_spread(params, prior))
+    planes = (*sight.pixels(), sight.evidence)
+    x, y, evidence = lax.optimization_barrier([_chequered(plane, sight) for plane in planes])
+    weight = 2 * params.stiffness * sight.window.step.prod() / prior.height**2
+    on_legs = (y > prior.pelvis[1] + 0.1 * prior.height).astype(float)
+    identity = jnp.eye(len(centre))
+
+    def geometry(offset: Array) -> tuple[tuple[Array, Array], Limbs]:
+        pose = unravel(centre + spread * offset)
+        body = limbs(pose)
+        return (jnp.hstack([body.start[:, :2], body.end[:, :2], body.radii]).T, joints(pose)), body
+
+    def improve(offset: Array, softness: Array) -> tuple[Array, tuple[Array, Array]]:
+        (by_offset, moves), body = jax.jacfwd(geometry, has_aux=True)(offset)
+        distance, by_limb = _nearest_limb(body, x, y)
+        misfit, pull, curvature = _energy(params, distance, evidence, softness, prior.height)
+        jacobian = jnp.einsum("flo,flp->op", by_offset, by_limb)
+        information = jnp.matmul(jacobian * curvature, jacobian.T, precision="highest")
+        covariance = cho_solve(cho_factor(weight * information + identity), identity)
+        better = offset - covariance @ (weight * jacobian @ pull + offset)
+        return better, (((moves @ covariance) * moves).sum((1, 2)), weight * misfit @ on_legs)
+
+    schedule = jnp.linspace(params.last_softness, params.first_softness, steps)[::-1] * prior.height
+    offset, history = lax.scan(improve, jnp.zeros_like(centre), schedule)
+    variances, misfit = (values[-1] for values in history)
+    pose = _within_limits(unravel(centre + spread * offset))
+    return Fit(pose, jnp.sqrt(variances + 1e-8) / prior.height, misfit)
+
+
+def _energy(
+    params: Freedom, distance: Array, evidence: Array, softness: Scalar, height: Scalar
+) -> tuple[Array, Array, Array]:
+    """Each pixel's misfit, and the energy's first two derivatives by its distance from the body."""
+    covered, slope = jax.jvp(lambda d: coverage(d, softness), [distance], [jnp.ones_like(distance)])
+    # Least squares between the coverage and the evidence's sign, weighted by its strength.
+    strength = jnp.abs(evidence)
+    misfit = (strength * (covered - 0.5) ** 2 - evidence * covered) / 2
+    pull = slope * (strength * (covered - 0.5) - evidence / 2)
+    # The outline feels only what is near, so parts that it misses also draw the nearest limb.
+    missed = jax.nn.relu(evidence) * (distance > 0)
+    draw = params.draw * missed / (height + distance**2 / (params.reach**2 * height)) ** 2
+    return misfit, pull + draw * distance, strength * slope**2 + draw
+
+
+def _chequered(values: Array, sight: Sight) -> Float[Array, " pixels"]:
+    """The black squares of a chessboard: half the work, with every row and column still seen."""
+    plane = values.reshape(sight.evidence.shape)
+    return jnp.stack([plane[::2, ::2], plane[1::2, 1::2]]).ravel()
+
+
+def _nearest_limb(
+    body: Limbs, x: Float[Array, " pixels"], y: Float[Array, " pixels"]
+) -> tuple[Float[Array, " pixels"], Float[Array, "6 limbs pixels"]]:
+    """The distance to the body, and its derivative by each limb's ends and radii."""
+    body = Limbs(*(field[:, None] for field in body))
+    distances, along = lax.optimization_barrier(limb_distance(body, x, y))
+    distance = lax.optimization_barrier(reduce(jnp.minimum, distances))
+    inward_x, inward_y = (
+        body.start[..., i] + along * (body.end[..., i] - body.start[..., i]) - point
+        for i, point in enumerate((x, y))
+    )
+    nearest = distances <= distance
+    scale = nearest * lax.rsqrt(inward_x**2 + inward_y**2 + 1e-6)
+    inward_x, inward_y, back = inward_x * scale, inward_y * scale, 1 - along
+    ends = [back * inward_x, back * inward_y, along * inward_x, along * inward_y]
+    return distance, jnp.stack([*ends, -back * nearest, -along * nearest])
+
+
+def _spread(params: Freedom, prior: Pose) -> Pose:
+    trunk = jnp.asarray(params.trunk)
+    pairs = (jnp.full(2, getattr(params, name)) for name in Angles._fields[3:])
+    return Pose(
+        pelvis=jnp.full(2, params.pelvis * prior.height),
+        height=params.height * prior.height,
+        heading=0.0,
+        angles=Angles(trunk, trunk / 2, 2 * trunk, *pairs),
+        girth=jnp.full(4, params.girth),
+        tilt=0.0,
+    )
+
+
+def _within_limits(pose: Pose) -> Pose:
+    angles = pose.angles._replace(
+        knee=jnp.clip(pose.angles.knee, -0.05, 2.6),
+        elbow=jnp.clip(pose.angles.elbow, 0.0, 2.6),
+        leg_spread=jnp.maximum(pose.angles.leg_spread, -0.2),
+        arm_spread=jnp.maximum(pose.angles.arm_spread, -0.1),
+    )
+    return pose._replace(angles=angles, girth=jnp.clip(pose.girth, 0.7, 1.6))

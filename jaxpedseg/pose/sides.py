@@ -1,0 +1,41 @@
+"""Which leg is the left one.
+
+The near foot is lower in the image, and from most angles the two steps look unequal. So a pose and
+its twin, half a stride on, fit a little differently. Summed over time, that tells them apart.
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from jaxpedseg.arrays import Point, Scalar
+from jaxpedseg.pose.dynamics import Stride
+
+
+class Sides(NamedTuple):
+    rate: Scalar = 60.0  # per second: the weight of the difference between the two fits
+    margin: Scalar = 1.0  # log odds against the names before they are exchanged
+    limit: Scalar = 8.0  # log odds; so that a slip of half a stride can still be mended
+    least_speed: Scalar = 0.08  # body heights a second, below which travel tells no heading
+
+
+class Naming(NamedTuple):
+    odds: Float[Array, ""]
+    """The log odds that left and right have their true names."""
+    exchanged: Bool[Array, ""]
+    """Toggles whenever they trade names."""
+
+
+def twin(params: Sides, stride: Stride, velocity: Point) -> Stride:
+    """The other naming. A tracked heading bends to suit its naming, so this takes the travel's."""
+    across = velocity[0] + params.least_speed * jnp.cos(stride.heading)
+    near = velocity[1] + params.least_speed * jnp.sin(stride.heading)
+    return stride._replace(phase=stride.phase + 0.5, heading=jnp.arctan2(near, across))
+
+
+def reconsidered(params: Sides, naming: Naming, advantage: Scalar, dt: Scalar) -> Naming:
+    """Add a frame in which the pose fitted better than its twin by `advantage` nats."""
+    odds = jnp.minimum(naming.odds + params.rate * dt * advantage, params.limit)
+    wrong = odds < -params.margin
+    return Naming(jnp.where(wrong, -odds, odds), naming.exchanged ^ wrong)

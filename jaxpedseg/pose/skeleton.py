@@ -1,0 +1,149 @@
+"""The 2.5D skeleton (Li 2013, Sec. 5.1): joint angles in, image points and their depths out."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float
+
+from jaxpedseg.arrays import Point, Scalar
+
+SIDES = ("left", "right")
+JOINTS = (
+    "head_top",
+    "neck",
+    *(
+        f"{side}_{part}"
+        for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+        for side in SIDES
+    ),
+)
+OTHER_SIDE = np.array([0, 1, *(index ^ 1 for index in range(2, len(JOINTS)))])
+"""Indexes `JOINTS` with left and right exchanged."""
+LANDMARKS = (*JOINTS, "left_toe", "right_toe")
+BONES = (
+    ("head_top", "neck"),
+    ("left_hip", "right_hip"),
+    *(("neck", f"{side}_shoulder") for side in SIDES),
+    *(
+        (f"{side}_{upper}", f"{side}_{lower}")
+        for upper, lower in (
+            ("shoulder", "elbow"),
+            ("elbow", "wrist"),
+            ("shoulder", "hip"),
+            ("hip", "knee"),
+            ("knee", "ankle"),
+        )
+        for side in SIDES
+    ),
+)
+
+# An adult in shoes, in body heights.
+HEAD, SPINE, SHOULDER_DROP = 0.135, 0.365, 0.05
+UPPER_ARM, FOREARM = 0.165, 0.14
+THIGH, SHIN, ANKLE_HEIGHT, FOOT = 0.222, 0.222, 0.056, 0.1
+SHOULDER_HALF_WIDTH, HIP_HALF_WIDTH = 0.088, 0.052
+LEG = THIGH + SHIN + ANKLE_HEIGHT
+_OUTWARD = np.array([1.0, -1.0], np.float32)
+
+
+class Angles(NamedTuple):
+    """Joint angles in radians, all zero for someone at attention. Pairs are left, right."""
+
+    lean: Float[Array, ""]
+    """Of the trunk, forwards."""
+    sway: Float[Array, ""]
+    """Of the trunk, to the person's left."""
+    nod: Float[Array, ""]
+    """Of the head, forwards from the trunk."""
+    hip: Float[Array, "2"]
+    """Of the thigh, forwards from the vertical."""
+    knee: Float[Array, "2"]
+    leg_spread: Float[Array, "2"]
+    shoulder: Float[Array, "2"]
+    """Of the upper arm, forwards from the vertical."""
+    elbow: Float[Array, "2"]
+    arm_spread: Float[Array, "2"]
+
+    @staticmethod
+    def upright() -> "Angles":
+        return Angles(*[jnp.zeros(())] * 3, *[jnp.zeros(2)] * 6)
+
+    def sides_exchanged(self) -> "Angles":
+        """The left limbs do what the right ones did. From the side, the outline hardly changes."""
+        return Angles(*(angle[::-1] if angle.ndim else angle for angle in self))
+
+
+class Pose(NamedTuple):
+    """A body in an image."""
+
+    pelvis: Point
+    height: Scalar
+    """Standing height, in pixels."""
+    heading: Scalar
+    """Radians: 0 faces the image's right, π/2 the camera."""
+    angles: Angles
+    girth: Float[Array, "4"]
+    """Thickness of head, trunk, arms and legs, over an average adult's."""
+    tilt: Scalar = 0.22
+    """How steeply the camera looks down on the feet: nearer things are lower in the image."""
+
+
+def landmarks(pose: Pose) -> Float[Array, "landmarks 3"]:
+    """x, y and nearness to the camera of each of `LANDMARKS`, in pixels."""
+    forward, down, left = _in_body_frame(pose.angles).T
+    cos, sin = _cos_and_sin(pose.heading)
+    across, near = forward * cos + left * sin, forward * sin - left * cos
+    # Most cameras stand near head height, so they look down more steeply on lower parts.
+    down = down + near * pose.tilt * (0.65 + 0.7 * down)
+    return jnp.stack([across, down, near], -1) * pose.height + jnp.append(pose.pelvis, 0.0)
+
+
+def joints(pose: Pose) -> Float[Array, "joints 2"]:
+    """The image positions of `JOINTS`."""
+    return landmarks(pose)[: len(JOINTS), :2]
+
+
+def pelvis_height(angles: Angles) -> Float[Array, ""]:
+    """How high the pelvis is, in body heights, when the lower foot is on the ground."""
+    reach = THIGH * jnp.cos(angles.hip) + SHIN * jnp.cos(angles.hip - angles.knee)
+    return reach.max() + ANKLE_HEIGHT
+
+
+def _in_body_frame(angles: Angles) -> Float[Array, "landmarks 3"]:
+    """Forward, down and left of the pelvis, in body heights."""
+    shin = angles.hip - angles.knee
+    # The foot stays flat under a nearly upright shin, and turns with a shin that slants more.
+    foot = 1.2 + shin - 0.25 * jnp.tanh(shin / 0.25)
+    forearm = angles.shoulder + angles.elbow
+    # Each bone starts straight down, is swung forwards, and is then spread to the left.
+    swing = jnp.hstack(
+        [-angles.lean, -angles.lean - angles.nod, angles.shoulder, forearm, angles.hip, shin, foot]
+    )
+    arms, legs = _OUTWARD * angles.arm_spread, _OUTWARD * angles.leg_spread
+    spread = jnp.hstack([-angles.sway, -angles.sway, arms, arms / 2, legs, legs, 0.1 * _OUTWARD])
+    (down, forward), (upright, left) = _cos_and_sin(swing), _cos_and_sin(spread)
+    bones = jnp.stack([forward * upright, down * upright, left], -1)
+    lengths, sideways = _chain()
+    return jnp.matmul(lengths, bones, precision="highest") + np.outer(sideways, [0, 0, 1])
+
+
+def _cos_and_sin(angle: Scalar) -> tuple[Array, Array]:
+    """These are slow on a CPU, and XLA would compute them again in each loop that uses them."""
+    angle = lax.optimization_barrier(jnp.asarray(angle, float))
+    return lax.optimization_barrier((jnp.cos(angle), jnp.sin(angle)))
+
+
+def _chain() -> tuple[Float[np.ndarray, "landmarks bones"], Float[np.ndarray, " landmarks"]]:
+    """How much of each bone leads from the pelvis to each landmark, and its offset to the left."""
+    bones = np.eye(13)  # the last is the unit step to the left
+    spine, head = bones[:2]
+    upper_arm, forearm, thigh, shin, foot = bones[2:12].reshape(5, 2, -1)
+    outward = np.outer(_OUTWARD, bones[12])
+    neck = -SPINE * spine
+    shoulder = neck + SHOULDER_DROP * spine + SHOULDER_HALF_WIDTH * outward
+    arm = np.cumsum([shoulder, UPPER_ARM * upper_arm, FOREARM * forearm], 0)
+    leg = np.cumsum([HIP_HALF_WIDTH * outward, THIGH * thigh, SHIN * shin, FOOT * foot], 0)
+    chain = np.vstack([neck - HEAD * head, neck, *arm, *leg])
+    return chain[:, :12], chain[:, 12]

@@ -1,0 +1,94 @@
+"""The particle filter over gaits (Li 2013, Sec. 5): resample, predict, weigh, average."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from jaxpedseg.arrays import Point, Scalar
+from jaxpedseg.pose import dynamics, likelihoods
+from jaxpedseg.pose.body import limbs
+from jaxpedseg.pose.dynamics import Stride
+from jaxpedseg.pose.likelihoods import LegColours, Sight
+from jaxpedseg.pose.particles import LogWeights, resample, reweigh
+from jaxpedseg.pose.placement import styled
+from jaxpedseg.pose.settings import Config, Params
+from jaxpedseg.pose.skeleton import Pose
+
+
+class Swarm(NamedTuple):
+    strides: Stride
+    log_weights: LogWeights
+    legs: Float[Array, "particles points 2"]
+    """Each particle's `leg_points`, for the next frame's motion likelihood."""
+    mean: Stride
+
+
+def init(
+    config: Config, params: Params, key: PRNGKeyArray, phase: Scalar, heading: Scalar
+) -> Swarm:
+    """Particles about a first guess."""
+    count = config.particles
+    strides = dynamics.scatter(params.dynamics, key, count, phase, heading)
+    log_weights = jnp.full(count, -jnp.log(count))
+    legs = jnp.zeros((count, likelihoods.LEG_POINTS, 2))
+    return Swarm(strides, log_weights, legs, dynamics.mean_stride(strides, jnp.exp(log_weights)))
+
+
+def predicted(
+    params: Params, swarm: Swarm, key: PRNGKeyArray, velocity: Point, dt: Scalar
+) -> Swarm:
+    """The particles `dt` seconds on, before that frame is seen."""
+    resampling_key, noise_key = jax.random.split(key)
+    (strides, legs), log_weights = resample(
+        resampling_key, (swarm.strides, swarm.legs), swarm.log_weights
+    )
+    strides = dynamics.advance(params.dynamics, noise_key, strides, velocity, dt)
+    strides = dynamics.fold(strides, swarm.mean.phase + swarm.mean.cadence / 2 * dt)
+    return Swarm(strides, log_weights, legs, swarm.mean)
+
+
+def corrected(
+    config: Config,
+    params: Params,
+    swarm: Swarm,
+    sight: Sight,
+    expected: Pose,
+    colours: LegColours,
+    travelled: LogWeights,
+) -> Swarm:
+    """Weigh each particle by Eq. 6, as a pose that differs from `expected` by its gait.
+
+    `travelled` is each one's log likelihood of the person's velocity.
+    """
+    terms, coarse = params.likelihoods, sight.halved()
+
+    def judge(stride: Stride, legs_before: Array) -> tuple[Array, Array]:
+        body = limbs(styled(expected, stride))
+        legs = likelihoods.leg_points(body)
+        colour = likelihoods.colour(terms, likelihoods.leg_histogram(sight, legs), colours)
+        motion = likelihoods.motion(terms, sight, legs_before, legs, expected.height)
+        silhouette = likelihoods.silhouette(terms, coarse, body, expected.height)
+        # The first two compare with an earlier frame.
+        return jnp.stack([colour * colours.seen, motion * colours.seen, silhouette]), legs
+
+    scores, legs = jax.vmap(judge)(swarm.strides, swarm.legs)
+    weights = jnp.stack([terms.colour_weight, terms.motion_weight, terms.silhouette_weight])
+    if config.fusion == "product":
+        fused = scores @ weights
+    else:
+        fused = jnp.log(jnp.exp(scores - scores.max(0)) @ weights + 1e-30)
+    log_weights, _ = reweigh(swarm.log_weights, fused + travelled)
+    return Swarm(
+        swarm.strides, log_weights, legs, dynamics.mean_stride(swarm.strides, jnp.exp(log_weights))
+    )
+
+
+def half_a_stride_on(swarm: Swarm, turn: Scalar) -> Swarm:
+    """The same particles with left and right exchanged, and turned by `turn` radians."""
+    strides, mean = (
+        stride._replace(phase=stride.phase + 0.5, heading=stride.heading + turn)
+        for stride in (swarm.strides, swarm.mean)
+    )
+    return Swarm(strides, swarm.log_weights, likelihoods.other_legs(swarm.legs), mean)

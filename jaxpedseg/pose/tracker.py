@@ -1,0 +1,121 @@
+"""One person's pose through time: particles follow the gait, and a fit finds the rest."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
+
+from jaxpedseg.arrays import Box, Point, Scalar
+from jaxpedseg.pose import likelihoods, placement, sides, swarm
+from jaxpedseg.pose.body import limbs
+from jaxpedseg.pose.confidence import expected_errors
+from jaxpedseg.pose.dynamics import Stride
+from jaxpedseg.pose.likelihoods import LegColours, Sight
+from jaxpedseg.pose.refine import Fit, refine
+from jaxpedseg.pose.settings import Config, Params
+from jaxpedseg.pose.skeleton import Angles, Pose
+from jaxpedseg.pose.travel import Travel
+
+
+class State(NamedTuple):
+    particles: swarm.Swarm
+    style: placement.Style
+    box: Box
+    travel: Travel
+    colours: LegColours
+    naming: sides.Naming
+
+
+class Observation(NamedTuple):
+    sight: Sight
+    box: Box
+    """It may hug only the part of the body that shows."""
+    frame_size: Point
+    ground_shift: Point
+    """How far the scenery about the feet has moved in the image since the last frame."""
+    dt: Scalar
+
+
+class Output(NamedTuple):
+    pose: Pose
+    phase: Float[Array, ""]
+    """Strides since a strike of the left heel."""
+    errors: Float[Array, " joints"]
+    """Each joint's expected error, in body heights."""
+    exchanged: Bool[Array, ""]
+    """Toggles whenever left and right trade names, so that earlier frames can follow suit."""
+
+
+def init(
+    config: Config, params: Params, key: PRNGKeyArray, box: Box, phase: Scalar, heading: Scalar
+) -> State:
+    """The state before the frame in which a template in `box` had this gait phase and heading."""
+    return State(
+        particles=swarm.init(config, params, key, phase, heading),
+        style=placement.plain_style(),
+        box=box,
+        travel=Travel.unknown(),
+        colours=LegColours.unseen(),
+        naming=sides.Naming(jnp.zeros(()), jnp.array(False)),
+    )
+
+
+def step(
+    config: Config, params: Params, state: State, key: PRNGKeyArray, observation: Observation
+) -> tuple[State, Output]:
+    """Follow the person into the next frame."""
+    sight, box, frame_size, ground_shift, dt = observation
+    dt = jnp.where(state.colours.seen, dt, 1e-4)  # no time has passed since the template
+    least_height = state.box[3] * jnp.exp(-params.placement.shrinking * dt)
+    box = placement.whole_body(box, frame_size, least_height)
+    travel = state.travel.moved(params.travel, state.box, box, frame_size, ground_shift, dt)
+    velocity = travel.velocity()
+
+    expected = placement.placed(params.placement, state.style, sight, box, params.travel.tilt)
+    particles = swarm.predicted(params, state.particles, key, velocity, dt)
+    travelled = likelihoods.travel(
+        params.likelihoods, particles.strides, velocity, dt * travel.known()
+    )
+    particles = swarm.corrected(
+        config, params, particles, sight, expected, state.colours, travelled
+    )
+
+    mean, twin = particles.mean, sides.twin(params.sides, particles.mean, velocity)
+    fit, advantage = _fit_both(config, params, sight, expected, state.style, mean, twin)
+    errors = expected_errors(
+        params.doubt, sight, fit, particles.strides, jnp.exp(particles.log_weights)
+    )
+
+    style = placement.adapted(params.placement, state.style, fit.pose, mean, box, dt)
+    colours = state.colours.updated(
+        likelihoods.leg_histogram(sight, likelihoods.leg_points(limbs(fit.pose)))
+    )
+    naming = sides.reconsidered(params.sides, state.naming, advantage, dt)
+    particles, style = jax.tree.map(
+        lambda kept, other: jnp.where(naming.exchanged == state.naming.exchanged, kept, other),
+        (particles, style),
+        (swarm.half_a_stride_on(particles, twin.heading - mean.heading), style.legs_exchanged()),
+    )
+    output = Output(fit.pose, mean.phase, errors, state.naming.exchanged)
+    return State(particles, style, box, travel, colours, naming), output
+
+
+def _fit_both(
+    config: Config,
+    params: Params,
+    sight: Sight,
+    expected: Pose,
+    style: placement.Style,
+    stride: Stride,
+    twin: Stride,
+) -> tuple[Fit, Scalar]:
+    """The fit from a stride, and by how many nats its legs beat those of the fit from its twin."""
+
+    def fit(stride: Stride, posture: Angles) -> Fit:
+        prior = placement.styled(expected._replace(angles=posture), stride)
+        return refine(params.freedom, sight, prior, config.refinement_steps)
+
+    starts = (stride, style.recent), (twin, style.legs_exchanged().recent)
+    fits = jax.vmap(fit)(*jax.tree.map(lambda *both: jnp.stack(both), *starts))
+    return jax.tree.map(lambda leaf: leaf[0], fits), fits.leg_misfit[1] - fits.leg_misfit[0]
