@@ -1,0 +1,53 @@
+"""What is reported of one person's pose."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from jaxpedseg import pose as skeleton
+from jaxpedseg.arrays import Plane
+from jaxpedseg.image import box_filter, sample_points
+from jaxpedseg.person.view import View
+from jaxpedseg.pose import tracker
+
+HALF_CONFIDENCE = 0.08  # the expected error, in body heights, at which a joint's confidence is 1/2
+
+
+class Figure(NamedTuple):
+    pose: skeleton.Pose
+    phase: Float[Array, ""]
+    """Strides since a strike of the left heel."""
+    exchanged: Bool[Array, ""]
+    """Toggles whenever left and right trade names."""
+    joint_confidence: Float[Array, " joints"]
+    joint_visible: Bool[Array, " joints"]
+    visible_share: Float[Array, ""]
+
+
+def no_figure() -> Figure:
+    """A figure of the right shapes, for filling buffers."""
+    zero, count = jnp.zeros(()), len(skeleton.JOINTS)
+    nobody = skeleton.Pose(jnp.zeros(2), zero, zero, skeleton.Angles.upright(), jnp.ones(4), zero)
+    return Figure(nobody, zero, jnp.array(False), jnp.zeros(count), jnp.zeros(count, bool), zero)
+
+
+def describe(view: View, posed: tracker.Output, mask: Plane) -> Figure:
+    """Judge a pose against the mask. A joint is visible if the person shows at it."""
+    joints = skeleton.joints(posed.pose)
+    in_frame = ((joints >= -0.5) & (joints < view.frame_size - 0.5)).all(1)
+    shown = box_filter(mask, 2)
+    body = skeleton.limbs(posed.pose)
+    middles = (body.start[:, :2] + body.end[:, :2]) / 2
+    areas = body.radii.sum(1) * (
+        jnp.sqrt(((body.end - body.start)[:, :2] ** 2).sum(1) + 1e-6) + body.radii[:, 0]
+    )
+    limb_shown = jnp.clip(2 * sample_points(shown, view.window.from_source(middles)), 0, 1)
+    return Figure(
+        pose=posed.pose,
+        phase=posed.phase,
+        exchanged=posed.exchanged,
+        joint_confidence=in_frame * 0.5 ** ((posed.errors / HALF_CONFIDENCE) ** 2),
+        joint_visible=in_frame & (sample_points(shown, view.window.from_source(joints)) > 0.15),
+        visible_share=limb_shown @ areas / areas.sum(),
+    )

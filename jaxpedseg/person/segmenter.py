@@ -1,0 +1,119 @@
+"""One EM step of Li 2013 in one person's window: track the pose, segment, and learn."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import PRNGKeyArray
+
+from jaxpedseg import shape
+from jaxpedseg.arrays import Image, Plane, Scalar
+from jaxpedseg.image import apply_coefficients, box_filter, guided_coefficients, to_grey
+from jaxpedseg.person import appearance, colours
+from jaxpedseg.person.appearance import Appearance
+from jaxpedseg.person.cues import Context, total
+from jaxpedseg.person.figure import Figure, describe
+from jaxpedseg.person.mask import Mask
+from jaxpedseg.person.motion import measure
+from jaxpedseg.person.settings import Config, Params
+from jaxpedseg.person.view import View
+from jaxpedseg.person.weights import Weights
+from jaxpedseg.pose import tracker
+from jaxpedseg.pose.likelihoods import Sight
+from jaxpedseg.pose.placement import whole_body
+from jaxpedseg.pose.settings import Params as PoseParams
+
+
+class State(NamedTuple):
+    appearance: Appearance
+    pose: tracker.State
+
+
+class Output(NamedTuple):
+    mask: Mask
+    figure: Figure
+
+
+def init(config: Config, params: Params, key: PRNGKeyArray, view: View) -> State:
+    """The state before a person's first frame, from the template that fits it best (E-step I)."""
+    box = whole_body(view.box, view.frame_size)
+    corner, step = view.window.from_source(box[:2] - 0.5) + 0.5, view.window.step
+    # In a still image, or after a long wait, the person is part of the background.
+    trust = view.trust * jnp.minimum(view.flagged() / params.least_first_foreground, 1)
+    foreground = trust * view.foreground
+    matching = params.matching._replace(foreground=params.matching.foreground * trust)
+    # The choice of a template is hard, so there is no gradient worth compiling.
+    matching, blob = lax.stop_gradient((matching, jax.nn.sigmoid(foreground)))
+    in_window = jnp.concatenate([corner, box[2:] / step])
+    found = shape.match(
+        config.matching, matching, config.templates(), view.rgb, in_window, blob, step[0] / step[1]
+    )
+    guess = params.template_weight * (2 * box_filter(found.silhouette, 3) - 1)
+    mask = jax.nn.sigmoid(guess + jnp.minimum(foreground, params.template_weight / 2))
+    return State(
+        appearance.first_look(params.learning, view, mask * (view.beyond_box() < 0)),
+        tracker.init(config.pose, params.pose, key, box, found.phase, found.heading),
+    )
+
+
+def vacant(config: Config) -> State:
+    """The state of a slot that holds nobody."""
+    nobody = tracker.init(config.pose, PoseParams(), jax.random.key(0), jnp.ones(4), 0.0, 0.0)
+    return State(appearance.blank(config.window), nobody)
+
+
+def step(
+    config: Config, params: Params, state: State, key: PRNGKeyArray, view: View, dt: Scalar
+) -> tuple[State, Output]:
+    """Follow the person into the next frame."""
+    weights, context = cue_weights(params, view), context_of(view, state.appearance)
+    sight = sight_of(config, params, context)
+    seen = tracker.Observation(sight, view.box, view.frame_size, context.motion.ground_shift, dt)
+    tracked, posed = tracker.step(config.pose, params.pose, state.pose, key, seen)
+    coefficients, mask = segment(config, weights, context._replace(pose=posed.pose))
+    learned = appearance.updated(params.learning, context.past, view, context.bins, mask, dt)
+    output = Output(Mask(view.window, coefficients), describe(view, posed, mask))
+    return State(learned, tracked), output
+
+
+def cue_weights(params: Params, view: View) -> Weights:
+    """The weights for a camera that is as steady as this one."""
+    return jax.tree.map(
+        lambda fixed, moving: moving + view.trust * (fixed - moving), params.fixed, params.moving
+    )
+
+
+def context_of(view: View, last: Appearance) -> Context:
+    """What the cues see before the pose is known."""
+    # In someone's first frame, `last` was taken from this very view.
+    shift = view.shift * (last.age > 0)
+    moved = measure(view, last.window, last.lab, last.mask, shift)
+    past = appearance.carried_forward(last, view, moved)
+    return Context(view, moved, past, colours.colour_bins(view.lab), past.mask, None)
+
+
+def sight_of(config: Config, params: Params, context: Context) -> Sight:
+    """What the pose is fitted to. Hidden parts count neither for it nor against it."""
+    view = context.view
+    evidence = total(config.pose_cues, cue_weights(params, view), context)
+    shown = jnp.tanh(evidence / params.sight_scale) * view.inside * (1 - view.nearer)
+    return Sight(view.window, shown, view.lab, context.motion.in_source).halved()
+
+
+def segment(config: Config, weights: Weights, context: Context) -> tuple[Image, Plane]:
+    """The M-step (Sec. 6): filter the summed cues. Returns the coefficients and the soft mask."""
+    view = context.view
+    guide = view.rgb if config.colour_guide else to_grey(view.rgb)
+    lasting = total(config.mask_cues, weights, context)
+
+    def one_pass(belief: Plane, _: None) -> tuple[Plane, Image]:
+        evidence = lasting + total(config.pass_cues, weights, context._replace(belief=belief))
+        evidence = weights.sharpness * weights.limit * jnp.tanh(evidence / weights.limit)
+        coefficients = guided_coefficients(
+            guide, lax.optimization_barrier(evidence), radius=config.radius, epsilon=weights.epsilon
+        )
+        return jax.nn.sigmoid(apply_coefficients(coefficients, guide)) * view.inside, coefficients
+
+    mask, coefficients = lax.scan(one_pass, context.belief, length=config.passes)
+    return coefficients[-1], mask

@@ -1,0 +1,74 @@
+"""The shapes, switches and weights of the person stage, and the paper's preset of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from jaxpedseg import shape
+from jaxpedseg.arrays import Scalar
+from jaxpedseg.person import cues, paper_cues
+from jaxpedseg.person.appearance import Learning
+from jaxpedseg.person.cues import Cue
+from jaxpedseg.person.weights import FOR_MOVING_CAMERA, Weights
+from jaxpedseg.pose import settings as pose_settings
+
+_IMAGE_CUES = (cues.colour, cues.foreground, cues.backdrop, cues.motion, cues.in_box, cues.rivals)
+
+
+@dataclass(frozen=True)
+class Config:
+    window: tuple[int, int] = (128, 80)
+    """Rows and columns into which each person is resampled; multiples of 16."""
+    pose_cues: tuple[Cue, ...] = _IMAGE_CUES
+    """Their sum is the silhouette that the pose sees. The body's cue would feed its errors back."""
+    mask_cues: tuple[Cue, ...] = (*_IMAGE_CUES, cues.body, cues.coherence)
+    pass_cues: tuple[Cue, ...] = (cues.local_colour,)
+    """Further cues for the mask, which are estimated afresh from it before each pass."""
+    passes: int = 2
+    radius: int = 2
+    """Of the guided filter."""
+    colour_guide: bool = True
+    pose: pose_settings.Config = field(default_factory=pose_settings.Config)
+    matching: shape.Config = field(default_factory=shape.Config)
+    templates: Callable[[], shape.Tree] = shape.default_tree
+    """Returns the tree from which a person's first pose and mask are chosen."""
+
+    def __post_init__(self) -> None:
+        if any(size < 16 or size % 16 for size in self.window):
+            raise ValueError(f"the window's sides must be multiples of 16, not {self.window}")
+        if self.passes < 1:
+            raise ValueError(f"passes must be 1 or more, not {self.passes}")
+
+
+class Params(NamedTuple):
+    fixed: Weights = Weights()
+    moving: Weights = FOR_MOVING_CAMERA
+    """The background model's trust in the camera blends these two."""
+    learning: Learning = Learning()
+    pose: pose_settings.Params = pose_settings.Params()
+    matching: shape.Params = shape.Params()
+    template_weight: Scalar = 3.0  # log odds inside the first frame's template
+    least_first_foreground: Scalar = 0.2  # the share of a new box below which it counts for less
+    sight_scale: Scalar = 2.0  # the evidence at which the pose is nearly sure of a pixel
+
+
+# The paper's cost is linear and cut at 1/2, so the sum is not limited, and the mask is nearly hard.
+_PRINTED = Weights(limit=100.0, sharpness=40.0, epsilon=0.1)
+PAPER = (
+    Config(
+        pose_cues=(paper_cues.persistence,),
+        mask_cues=(paper_cues.skeleton, paper_cues.persistence),
+        pass_cues=(paper_cues.clusters, paper_cues.mean_motion),
+        colour_guide=False,
+        pose=pose_settings.PAPER[0],
+        matching=shape.Config(search="tree", budget=15),
+    ),
+    Params(
+        fixed=_PRINTED,
+        moving=_PRINTED,
+        pose=pose_settings.PAPER[1],
+        matching=shape.Params(foreground=0.0, width=0.0, drift=0.0),
+        sight_scale=0.04,
+    ),
+)
+"""The paper's four cues and its published constants."""

@@ -1,0 +1,100 @@
+"""One person's window: the frame, and what the scene knows, resampled to a fixed size."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import lax
+from jax.nn import sigmoid
+from jaxtyping import Array, Float
+
+from jaxpedseg import background
+from jaxpedseg.arrays import Box, Frame, Image, Plane, Point, Scalar, box_centre
+from jaxpedseg.image import Window, rgb_to_lab, sample_window, window_inside
+
+MARGIN = 0.09  # of the box's height, on every side
+LEAST_WIDTH = 0.5  # of the box's height, for limbs that a narrow box leaves out
+
+
+class View(NamedTuple):
+    """All that one step of one person sees."""
+
+    window: Window
+    box: Box
+    frame_size: Point
+    rgb: Image
+    """In [0, 1]."""
+    lab: Image
+    inside: Plane
+    """0 beyond the edge of the frame."""
+    foreground: Plane
+    """The background model's log odds that something stands here."""
+    scenery: Image
+    """The background model's picture, in Lab."""
+    trust: Float[Array, ""]
+    """From 1 under a fixed camera to 0 when the last two mean nothing."""
+    shift: Point
+    """How far the scenery has moved since the last frame, in source pixels."""
+    nearer: Plane
+    """How likely it is that someone nearer to the camera is here."""
+    farther: Plane
+
+    def pixels(self) -> Float[Array, "height width 2"]:
+        """Where each pixel lies in the source."""
+        y, x = jnp.indices(self.inside.shape, jnp.float32)
+        return self.window.to_source(jnp.stack([x, y], -1))
+
+    def beyond_box(self) -> Plane:
+        """Each pixel's distance outside the box, in box heights; negative inside."""
+        reach = jnp.abs(self.pixels() - box_centre(self.box)) - self.box[2:] / 2
+        return jnp.maximum(reach[..., 0], reach[..., 1]) / self.box[3]
+
+    def central(self) -> Plane:
+        """1 down the middle of the box, and 0 at its sides."""
+        across = 2 * (self.pixels()[..., 0] - box_centre(self.box)[0]) / self.box[2]
+        return jnp.maximum(1 - across**2, 0) ** 2
+
+    def flagged(self) -> Float[Array, ""]:
+        """The share of the box's middle, where it is in sight, that shows foreground."""
+        middle = self.central() * (self.beyond_box() < 0) * self.inside * (1 - self.nearer)
+        return (middle * sigmoid(self.foreground)).sum() / (middle.sum() + 1)
+
+
+def window_around(box: Box, shape: tuple[int, int]) -> Window:
+    """The window of `shape` that holds a box with a margin. Its pixels need not be square."""
+    size = jnp.maximum(box[2:] + 2 * MARGIN * box[3], LEAST_WIDTH * box[3])
+    pixels = jnp.array(shape[::-1])
+    step = size / pixels
+    return Window(box_centre(box) - step * (pixels - 1) / 2, step)
+
+
+def observe(
+    shape: tuple[int, int],
+    frame: Frame,
+    box: Box,
+    scene: background.Output,
+    reduction: int,
+    nearer: Scalar | Plane = 0.0,
+    farther: Scalar | Plane = 0.0,
+) -> View:
+    """Cut the window about `box`. The background model works at 1 / `reduction` of the frame."""
+    window = window_around(box, shape)
+    reduced = Window((window.origin + 0.5) / reduction - 0.5, window.step / reduction)
+    # One sample a pixel aliases on people several times as tall as the window.
+    taps = 1 if frame.shape[0] <= 3 * shape[0] else 2
+    rgb = lax.optimization_barrier(sample_window(frame, window, shape, taps=taps) / 255)
+    picture = lax.optimization_barrier(sample_window(scene.picture, reduced, shape))
+    view = View(
+        window=window,
+        box=box,
+        frame_size=jnp.array([frame.shape[1], frame.shape[0]], float),
+        rgb=rgb,
+        lab=rgb_to_lab(rgb),
+        inside=window_inside(window, shape, frame.shape),
+        foreground=sample_window(scene.log_odds, reduced, shape),
+        scenery=rgb_to_lab(picture),
+        trust=scene.trust,
+        shift=scene.shift,
+        nearer=jnp.broadcast_to(nearer, shape),
+        farther=jnp.broadcast_to(farther, shape),
+    )
+    return lax.optimization_barrier(view)
