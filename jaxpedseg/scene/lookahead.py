@@ -1,0 +1,114 @@
+"""The second pure step: hold each frame back for a while, and report it with hindsight."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+from jaxpedseg import person, pose
+from jaxpedseg.scene import tracks
+from jaxpedseg.scene.model import Config, Params, Record
+from jaxpedseg.scene.people import People
+
+REACH = 5  # frames to either side that can enter a smoothed pose
+
+
+class State(NamedTuple):
+    records: Record
+    """Oldest first: `REACH` frames already reported, the one to report, and `lag` newer ones."""
+    valid: Bool[Array, " frames"]
+
+
+def init(config: Config) -> State:
+    """An empty buffer."""
+    frames, slots = REACH + 1 + config.lag, config.tracks.capacity
+
+    def rows(*shape: int, dtype: type = float) -> Array:
+        return jnp.zeros((frames, slots, *shape), dtype)
+
+    count, box, flag = rows(dtype=int), rows(4), rows(dtype=bool)
+    nobody = tracks.Tracks(
+        ids=count,
+        boxes=box,
+        confidence=rows(),
+        born=flag,
+        seen=flag,
+        confirmed=flag,
+        given=flag,
+        overflow=jnp.zeros(frames, int),
+        last_seen=box,
+        gap=count,
+    )
+    figures = jax.tree.map(lambda leaf: rows(*leaf.shape, dtype=leaf.dtype), person.no_figure())
+    return State(Record(nobody, figures, jnp.zeros(frames)), jnp.zeros(frames, bool))
+
+
+def step(
+    config: Config, params: Params, state: State, record: Record, valid: bool | Bool[Array, ""]
+) -> tuple[State, People]:
+    """Take in the newest frame's record, and report the frame `config.lag` before it.
+
+    After a clip's last frame, go on with any record and `valid` false until all is reported.
+    """
+    records, valids = state = jax.tree.map(
+        lambda held, new: jnp.concatenate([held[1:], jnp.asarray(new, held.dtype)[None]]),
+        state,
+        State(record, jnp.asarray(valid)),
+    )
+    ahead = jax.tree.map(lambda leaf: leaf[REACH:], records.tracks)
+    ids, boxes = tracks.report(ahead, valids[REACH:])
+    same = valids[:, None] & (records.tracks.ids == ahead.ids[0])
+    times = jnp.cumsum(records.dt)
+    closeness = jnp.exp(-(((times - times[REACH]) / params.smoothing) ** 2) / 2)
+    now = jax.vmap(_with_hindsight, (1, 1, None))(records.figures, same, closeness)
+    angles = now.pose.angles
+    people = People(
+        ids=jnp.where(valids[REACH], ids, 0),
+        boxes=boxes,
+        confidence=ahead.confidence[0],
+        joints=jax.vmap(pose.joints)(now.pose),
+        joint_confidence=now.joint_confidence,
+        joint_visible=now.joint_visible,
+        heading=jnp.asarray(now.pose.heading),
+        hip_flexion=angles.hip + angles.lean[:, None],
+        knee_flexion=angles.knee,
+        stance=(now.phase % 1 >= 0.5).astype(int),
+        visible_share=now.visible_share,
+    )
+    return state, people
+
+
+def _with_hindsight(
+    figures: person.Figure, same: Bool[Array, " frames"], closeness: Float[Array, " frames"]
+) -> person.Figure:
+    """One person's figure, smoothed, and with the sides as they were last named."""
+    latest = jnp.where(same, jnp.arange(len(same)), REACH).max()
+    renamed = figures.exchanged != figures.exchanged[latest]
+    angles = jax.vmap(pose.Angles.sides_exchanged)(figures.pose.angles)
+    angles = jax.tree.map(
+        lambda new, old: jnp.where(renamed, new.T, old.T).T, angles, figures.pose.angles
+    )
+    # Facing a little towards the camera looks like facing a little away with the sides exchanged.
+    heading = jnp.asarray(figures.pose.heading)
+    heading *= jnp.where(renamed & (jnp.sin(heading) * jnp.sin(heading[latest]) < -0.1), -1, 1)
+    turned = (heading - heading[REACH] + jnp.pi) % (2 * jnp.pi) - jnp.pi
+    poses = figures.pose._replace(angles=angles, heading=heading[REACH] + turned)
+
+    # A window that is not symmetric would make a moving body lag or lead.
+    weights = jnp.zeros(2 * REACH + 1).at[: len(same)].set((same * closeness)[: 2 * REACH + 1])
+    weights = jnp.minimum(weights, weights[::-1]).at[REACH].set(1)[: len(same)]
+    # Angles mean something else once the heading has jumped.
+    weights *= jnp.cos(turned[: len(weights)]) > 0.7
+    weights /= weights.sum()
+    smooth = jax.tree.map(
+        lambda leaf: jnp.tensordot(weights, leaf[: len(weights)], 1, precision="highest"), poses
+    )
+    now = jax.tree.map(lambda leaf: leaf[REACH], figures)
+    order = jnp.where(renamed[REACH], pose.OTHER_SIDE, jnp.arange(len(pose.JOINTS)))
+    return now._replace(
+        pose=smooth,
+        phase=now.phase + 0.5 * renamed[REACH],
+        joint_confidence=now.joint_confidence[order],
+        joint_visible=now.joint_visible[order],
+    )

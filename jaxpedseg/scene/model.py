@@ -1,0 +1,183 @@
+"""One whole frame: the background, the tracks, and then each person in their window."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt8, UInt32
+
+from jaxpedseg import background as background_model
+from jaxpedseg import person as person_model
+from jaxpedseg.arrays import Frame, Plane, Scalar
+from jaxpedseg.scene import tracks as tracker
+from jaxpedseg.scene.occlusion import rivals
+from jaxpedseg.scene.paint import MOST_SLOTS, paint
+from jaxpedseg.scene.tracks import Detections, Tracks
+
+
+@dataclass(frozen=True)
+class Config:
+    """Shapes and switches. A change recompiles."""
+
+    background: background_model.Config = field(default_factory=background_model.Config)
+    tracks: tracker.Config = field(default_factory=tracker.Config)
+    person: person_model.Config = field(default_factory=person_model.Config)
+    lag: int = 32
+    """How many frames `lookahead` holds a result back; 0 for live use."""
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.tracks.capacity <= MOST_SLOTS:
+            raise ValueError(f"capacity must be 1 to {MOST_SLOTS}, not {self.tracks.capacity}")
+
+
+class Params(NamedTuple):
+    """Every weight and threshold, as a pytree of floats."""
+
+    background: background_model.Params = background_model.Params()
+    tracks: tracker.Params = tracker.Params()
+    person: person_model.Params = person_model.Params()
+    side_slack: Scalar = 0.12  # box heights to each side of a tracked box that limbs may swing into
+    foot_slack: Scalar = 0.05  # and below it: the tracker follows the bulk, and feet are thin
+    smoothing: Scalar = 0.04  # seconds: the standard deviation of the window that smooths poses
+
+
+PAPER = (
+    Config(background=background_model.PAPER[0], person=person_model.PAPER[0]),
+    Params(background=background_model.PAPER[1], person=person_model.PAPER[1]),
+)
+"""The two papers' parts alone, with their published constants."""
+
+
+class Observation(NamedTuple):
+    frame: Frame
+    dt: Scalar
+    """Seconds since the last frame."""
+    detections: Detections | None = None
+    """If given, only these people are reported."""
+
+
+class State(NamedTuple):
+    background: background_model.State
+    tracks: tracker.State
+    people: person_model.State
+    """With a row for each slot."""
+    hold: Plane
+    """Where people stood, whom the background must not learn."""
+    key: UInt32[Array, "2"]
+    frames: Int[Array, ""]
+
+
+class Record(NamedTuple):
+    """The small part of a frame's result, which `lookahead` turns into `People`."""
+
+    tracks: Tracks
+    figures: person_model.Figure
+    dt: Float[Array, ""]
+
+
+class Output(NamedTuple):
+    owners: UInt8[Array, "height width"]
+    """0 for the background, and otherwise 1 + the person's slot."""
+    masks: person_model.Mask
+    """Each slot's soft mask, for `person.lift`. Gradients pass through these."""
+    record: Record
+    overflow: Int[Array, ""]
+    """How many people found no slot."""
+
+
+def init(
+    config: Config,
+    params: Params,
+    frames: UInt8[Array, "samples height width 3"],
+    seed: int | Int[Array, ""] = 0,
+    first_id: int | Int[Array, ""] = 1,
+) -> State:
+    """The state before a clip's first frame.
+
+    `frames` is that frame alone, or `config.background.priming_frames` from across the clip. The
+    tracker numbers people from `first_id`.
+    """
+    scenery = background_model.init(config.background, params.background, frames)
+    height, width = frames.shape[1:3]
+    nobody = jax.eval_shape(lambda: person_model.vacant(config.person))
+    return State(
+        background=scenery,
+        tracks=tracker.init(config.tracks, params.tracks, (height, width), first_id),
+        people=jax.tree.map(
+            lambda leaf: jnp.zeros((config.tracks.capacity, *leaf.shape), leaf.dtype), nobody
+        ),
+        hold=jnp.zeros(config.background.working_shape(height, width)),
+        key=jax.random.key_data(jax.random.key(seed)),
+        frames=jnp.zeros((), int),
+    )
+
+
+def step(
+    config: Config, params: Params, state: State, observation: Observation
+) -> tuple[State, Output]:
+    """Take in one frame."""
+    frame, dt, detections = observation
+    learned, scenery = background_model.step(
+        config.background, params.background, state.background, frame, dt, state.hold
+    )
+    linked, tracks = tracker.step(
+        config.tracks, params.tracks, state.tracks, frame, scenery, dt, detections
+    )
+    key = jax.random.fold_in(jax.random.wrap_key_data(state.key), state.frames)
+    people, (masks, figures) = _follow(
+        config, params, state.people, key, frame, scenery, tracks, dt
+    )
+    owners = paint(frame, masks, tracks.ids != 0)
+
+    reduction = config.background.reduction(*frame.shape[:2])
+    sure = jnp.append(False, tracks.confirmed & tracks.seen)
+    rows, columns = (jnp.arange(size) * reduction + reduction // 2 for size in state.hold.shape)
+    hold = sure[owners.at[rows[:, None], columns].get(mode="clip")].astype(float)
+    return (
+        State(learned, linked, people, hold, state.key, state.frames + 1),
+        Output(owners, masks, Record(tracks, figures, jnp.asarray(dt, float)), tracks.overflow),
+    )
+
+
+def _follow(
+    config: Config,
+    params: Params,
+    people: person_model.State,
+    key: PRNGKeyArray,
+    frame: Frame,
+    scenery: background_model.Output,
+    tracks: Tracks,
+    dt: Scalar,
+) -> tuple[person_model.State, person_model.Output]:
+    """Step the person in each slot. Under `vmap` an empty slot would cost as much as a full one."""
+    reduction = config.background.reduction(*frame.shape[:2])
+    present = tracks.ids != 0
+    slack = jnp.stack([-params.side_slack, 0, 2 * params.side_slack, params.foot_slack])
+    boxes = tracks.boxes + jnp.where(tracks.given[:, None], 0, slack * tracks.boxes[:, 3:])
+
+    def follow(
+        slot: Array, state: person_model.State
+    ) -> tuple[person_model.State, person_model.Output]:
+        others = rivals(slot, boxes, people.appearance.mask, present & ~tracks.born)
+        view = person_model.observe(
+            config.person.window, frame, boxes[slot], scenery, reduction, *others
+        )
+        birth_key, step_key = jax.random.split(jax.random.fold_in(key, tracks.ids[slot]))
+        state = lax.cond(
+            tracks.born[slot],
+            lambda: person_model.init(config.person, params.person, birth_key, view),
+            lambda: state,
+        )
+        return person_model.step(config.person, params.person, state, step_key, view, dt)
+
+    traced_once = jax.jit(follow)
+    _, shapes = traced_once.eval_shape(
+        jnp.zeros((), int), jax.tree.map(lambda leaf: leaf[0], people)
+    )
+    nothing = jax.tree.map(lambda leaf: jnp.ones(leaf.shape, leaf.dtype), shapes)
+    return lax.map(
+        lambda row: lax.cond(present[row[0]], traced_once, lambda _, state: (state, nothing), *row),
+        (jnp.arange(len(present)), people),
+    )

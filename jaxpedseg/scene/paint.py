@@ -1,0 +1,50 @@
+"""From soft masks in windows to one hard image of who owns each source pixel."""
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, UInt8
+
+from jaxpedseg import person
+from jaxpedseg.arrays import Frame
+
+TILE = 48  # pixels; people are painted tile by tile, so that the cost follows their area
+MOST_SLOTS = 255
+_LEVELS_PER_NAT = 16
+
+
+def paint(
+    frame: Frame, masks: person.Mask, present: Bool[Array, " slots"]
+) -> UInt8[Array, "height width"]:
+    """0 for the background, and otherwise 1 + the slot with the best odds.
+
+    `masks` has a row for each slot. This is the hard decision, so no gradient passes.
+    """
+    masks = lax.stop_gradient(masks)
+    size = jnp.array([frame.shape[1], frame.shape[0]])
+    rows, columns = min(TILE, frame.shape[0]), min(TILE, frame.shape[1])
+    tile = jnp.array([columns, rows])
+    first, last = jax.vmap(person.Mask.bounds)(masks)
+    first, last = jnp.clip(jnp.ceil(first), 0, size), jnp.clip(jnp.ceil(last), 0, size)
+    tiles = jnp.ceil((last - first) / tile).astype(int)
+    counts = jnp.where(present, tiles.prod(1), 0)
+    ends = jnp.cumsum(counts)
+
+    def paint_tile(index: Array, canvas: Array) -> Array:
+        slot = (index >= ends).sum()
+        row, column = jnp.divmod(index - ends[slot] + counts[slot], tiles[slot, 0])
+        left, top = jnp.minimum(
+            first[slot].astype(int) + jnp.stack([column, row]) * tile, size - tile
+        )
+        pixels = lax.dynamic_slice(frame, (top, left, 0), (rows, columns, 3))
+        log_odds = person.lift(
+            jax.tree.map(lambda leaf: leaf[slot], masks), pixels, jnp.stack([left, top])
+        )
+        # The odds in the high byte and the slot in the low one: a maximum then finds the owner.
+        level = jnp.clip(log_odds * _LEVELS_PER_NAT, 0, 255).astype(int)
+        claim = jnp.where(log_odds > 0, level * 256 + slot + 1, 0).astype(jnp.uint16)
+        best = jnp.maximum(claim, lax.dynamic_slice(canvas, (top, left), (rows, columns)))
+        return lax.dynamic_update_slice(canvas, best, (top, left))
+
+    canvas = lax.fori_loop(0, ends[-1], paint_tile, jnp.zeros(frame.shape[:2], jnp.uint16))
+    return (canvas % 256).astype(jnp.uint8)

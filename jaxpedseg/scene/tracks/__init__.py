@@ -1,0 +1,7 @@
+"""People as boxes: proposed from the foreground or given from outside, and linked over time."""
+
+from jaxpedseg.scene.tracks.boxes import Detections, Tracks
+from jaxpedseg.scene.tracks.release import report
+from jaxpedseg.scene.tracks.tracker import Config, Params, State, init, step
+
+__all__ = ["Config", "Detections", "Params", "State", "Tracks", "init", "report", "step"]

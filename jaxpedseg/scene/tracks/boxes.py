@@ -1,0 +1,83 @@
+"""The boxes that enter and leave the tracker, and the bodies that stand for them inside it."""
+
+from typing import NamedTuple, TypeAlias
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from jaxpedseg.arrays import box_centre
+
+Bodies: TypeAlias = Float[Array, "*people 3"]
+"""The x and y of a body's centre, and its height."""
+Boxes: TypeAlias = Float[Array, "*people 4"]
+
+
+class Detections(NamedTuple):
+    """Boxes given from outside for one frame, padded to a fixed number of rows."""
+
+    boxes: Float[Array, "rows 4"]
+    ids: Int[Array, " rows"]
+    """Above 0 a given id, -1 a box still to be linked, 0 an empty row."""
+    scores: Float[Array, " rows"]
+    """The rank of the box's confidence among all boxes of its source, in (0, 1]."""
+    measured: Bool[Array, " rows"]
+    """False for a row interpolated in a gap between an id's first and last boxes."""
+
+
+class Tracks(NamedTuple):
+    """One row per slot. A person keeps their slot for life."""
+
+    ids: Int[Array, " slots"]
+    """0 for an empty slot. Unique from birth and never reused."""
+    boxes: Float[Array, "slots 4"]
+    """The whole body, hidden parts too."""
+    confidence: Float[Array, " slots"]
+    """That a person is in the box. It falls below a half when a coasting track is lost."""
+    born: Bool[Array, " slots"]
+    """This is the person's first frame in this slot."""
+    seen: Bool[Array, " slots"]
+    """Evidence in this frame supports the box; otherwise it coasts."""
+    confirmed: Bool[Array, " slots"]
+    """Sure to be a person."""
+    given: Bool[Array, " slots"]
+    """The box is exactly one given from outside."""
+    overflow: Int[Array, ""]
+    """How many people in this frame found no slot."""
+    last_seen: Float[Array, "slots 4"]
+    """The box on the latest frame with evidence, where a bridge over a gap starts."""
+    gap: Int[Array, " slots"]
+    """Frames since then."""
+
+
+def to_bodies(boxes: Boxes) -> Bodies:
+    """The centre and height of each box."""
+    return jnp.concatenate([box_centre(boxes), jnp.maximum(boxes[..., 3:], 1.0)], -1)
+
+
+def to_boxes(bodies: Bodies, aspect: Float[Array, "*people"] | float) -> Boxes:
+    """Boxes around bodies, `aspect` heights wide."""
+    size = jnp.stack([aspect * bodies[..., 2], bodies[..., 2]], -1)
+    return jnp.concatenate([bodies[..., :2] - (size - 1) / 2, size], -1)
+
+
+def crown(bodies: Bodies) -> Float[Array, "*people 2"]:
+    """The top of each head."""
+    return bodies[..., :2].at[..., 1].add(-bodies[..., 2] / 2)
+
+
+def feet(bodies: Bodies) -> Float[Array, "*people"]:
+    """The row on which each body stands."""
+    return bodies[..., 1] + bodies[..., 2] / 2
+
+
+def reach(bodies: Bodies) -> Boxes:
+    """Boxes that hold any stride and any swing of the arms."""
+    return to_boxes(bodies.at[..., 2].multiply(1.15), 0.65)
+
+
+def share_within(boxes: Boxes, others: Boxes) -> Float[Array, "*people"]:
+    """The share of each box's area that lies in the other box."""
+    start = jnp.maximum(boxes[..., :2], others[..., :2])
+    stop = jnp.minimum(boxes[..., :2] + boxes[..., 2:], others[..., :2] + others[..., 2:])
+    shares = jnp.maximum(stop - start, 0.0) / jnp.maximum(boxes[..., 2:], 1e-3)
+    return shares[..., 0] * shares[..., 1]

@@ -1,0 +1,120 @@
+"""Boxes from outside: hand each to its track, and offer the rest as new people."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Float
+
+from jaxpedseg.arrays import Scalar
+from jaxpedseg.scene.tracks import kalman
+from jaxpedseg.scene.tracks.boxes import Detections, share_within, to_bodies
+from jaxpedseg.scene.tracks.ground import Line
+from jaxpedseg.scene.tracks.roster import Newcomers, Roster, select
+
+
+class Params(NamedTuple):
+    place: Scalar = 0.05  # heights: error of a detection's centre
+    height: Scalar = 0.1  # heights: error of its height
+    exact: Scalar = 0.01  # heights: error of a box with a given id
+    guess: Scalar = 0.3  # heights: error of a box interpolated in a gap
+    moving_guess: Scalar = 0.05  # heights: the same under a moving camera, where pixels say less
+    tolerance: Scalar = 0.12  # heights: how far a fit may stray before it moves such a box
+    whole: Scalar = 0.9  # the least share of the body in the frame for it to do so
+    gate: Scalar = 18.0  # squared standard deviations beyond which a detection is someone else
+    favour: Scalar = 8.0  # squared standard deviations forgiven the confirmed and the best ranked
+    worth: Scalar = 2.5  # log-odds of a person that the best detection adds
+    veto: Scalar = 0.35  # the highest rank of a detection that the pixels can outweigh
+    ground: Scalar = 0.5  # log-odds taken from a newcomer of unusual height
+    duplicate: Scalar = 0.5  # a box with this share inside a tracked one is nobody new
+    width_rate: Scalar = 0.2  # share of a detection's width that a track adopts
+
+
+def link(
+    params: Params,
+    roster: Roster,
+    found: Detections,
+    line: Line,
+    followed: Bool[Array, " slots"],
+    evidence: Float[Array, " slots"],
+    trust: Scalar,
+) -> tuple[Roster, Bool[Array, " slots"], Newcomers]:
+    """Update tracks from detections, and add the pixels' `evidence` to their belief.
+
+    Returns the roster, who was detected, and the newcomers.
+    """
+    bodies = to_bodies(found.boxes)
+    loose = jnp.array([params.place, params.place, params.height])
+    same_id = roster.named[:, None] & (roster.ids[:, None] == found.ids)
+    roster = roster.without(roster.named & ~same_id.any(1))
+
+    def cost(motion: kalman.Gaussian) -> tuple[Array, Array]:
+        height = motion.body[2]
+        precision, volume = kalman.inverse(motion.spread / height**2 + jnp.diag(loose**2))
+        error = (bodies - motion.body) / height
+        return ((error @ precision) * error).sum(1), jnp.log(volume)
+
+    distance, vagueness = jax.vmap(cost)(roster.motion)
+    allowed = (followed & ~roster.named)[:, None] & (found.ids < 0) & (distance < params.gate)
+    # Sure people choose first, and prefer sure detections.
+    costs = (
+        distance
+        + (vagueness - params.favour * roster.confirmed)[:, None]
+        - params.favour * found.scores
+    )
+    pairs = same_id | match(jnp.where(allowed, costs, jnp.inf))
+    detected, row = pairs.any(1), pairs.argmax(1)
+
+    guess = trust * params.guess + (1 - trust) * params.moving_guess
+    given = jnp.where(found.measured, params.exact, guess)[:, None]
+    error = jnp.where(found.ids[:, None] > 0, given, loose) * bodies[:, 2:]
+    worth = params.worth * found.scores
+    rate = jnp.where(roster.named, 1.0, params.width_rate)
+    updated = roster._replace(
+        motion=jax.vmap(kalman.observe)(roster.motion, bodies[row], error[row]),
+        aspect=roster.aspect + rate * ((found.boxes[:, 2] / bodies[:, 2])[row] - roster.aspect),
+        belief=roster.belief + worth[row] + jnp.maximum(evidence, -params.worth * params.veto),
+        moved=detected,
+    )
+    roster = select(detected, updated, roster._replace(belief=roster.belief + evidence))
+
+    tracked = share_within(found.boxes, roster.boxes[:, None]) > params.duplicate
+    inner = share_within(found.boxes, found.boxes[:, None]) > params.duplicate
+    better = (found.ids != 0)[:, None] & (found.scores[:, None] > found.scores)
+    repeated = (tracked & (followed & roster.alive)[:, None]).any(0) | (inner & better).any(0)
+    new = ~pairs.any(0) & ((found.ids > 0) | ~repeated)
+    belief = worth - params.ground * line.oddness(bodies)
+    return roster, detected, Newcomers(found.boxes, found.ids * new, belief)
+
+
+def as_given(
+    params: Params, roster: Roster, found: Detections
+) -> tuple[Float[Array, "slots 4"], Bool[Array, " slots"]]:
+    """Everyone's box, and which of them are exactly as they were given.
+
+    Over a short gap, interpolation beats the pixels. So an interpolated box keeps its size, and is
+    drawn to the fitted body only once that lies beyond a tolerance.
+    """
+    row = (roster.ids[:, None] == found.ids).argmax(1)
+    boxes, exact = found.boxes[row], roster.named & found.measured[row]
+    offset = (roster.motion.body - to_bodies(boxes))[:, :2]
+    tolerance = params.tolerance * to_bodies(boxes)[:, 2:]
+    share = 1 - (tolerance / jnp.maximum(jnp.abs(offset), tolerance)) ** 2
+    free = ~exact & (roster.inside > params.whole)
+    boxes = boxes.at[:, :2].add(free[:, None] * share * offset)
+    return jnp.where(roster.named[:, None], boxes, roster.boxes), exact
+
+
+def match(costs: Float[Array, "rows columns"]) -> Bool[Array, "rows columns"]:
+    """Pair rows with columns, cheapest first. An infinite cost forbids a pair."""
+    rows, columns = jnp.indices(costs.shape)
+
+    def take(state: tuple[Array, Array]) -> tuple[Array, Array]:
+        costs, pairs = state
+        row, column = jnp.divmod(costs.argmin(), costs.shape[1])
+        taken = jnp.where((rows == row) | (columns == column), jnp.inf, costs)
+        return taken, pairs | ((rows == row) & (columns == column))
+
+    none = jnp.zeros(costs.shape, bool)
+    return lax.while_loop(lambda state: state[0].min() < jnp.inf, take, (costs, none))[1]

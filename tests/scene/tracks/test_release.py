@@ -1,0 +1,59 @@
+"""Decisions with hindsight, on one slot whose story is spelled out, a letter a frame."""
+
+import jax
+import numpy as np
+import pytest
+
+from jaxpedseg.scene.tracks import Tracks, report
+
+REPORT = jax.jit(report)
+WALK = np.array([[10.0 + 3 * frame, 20, 15, 40] for frame in range(6)], np.float32)
+
+
+def tell(story, boxes=WALK, gap=0, last_seen=WALK[0]):
+    """Tentative, seen, given, coasting, lost or other by initial; "." is empty and "_" padding."""
+
+    def among(letters):
+        return np.array([[letter in letters] for letter in story])
+
+    frames = len(story)
+    tracks = Tracks(
+        ids=5 * among("tsgcl_") + 6 * among("o"),
+        boxes=boxes[:frames, None],
+        confidence=np.where(among("l"), 0.2, 0.9),
+        born=among(""),
+        seen=among("tsgo_"),
+        confirmed=among("sgclo_"),
+        given=among("g"),
+        overflow=np.zeros(frames, int),
+        last_seen=np.tile(last_seen, (frames, 1, 1)),
+        gap=np.full((frames, 1), gap),
+    )
+    ids, boxes = REPORT(tracks, ~among("_")[:, 0])
+    return ids[0], boxes[0]
+
+
+@pytest.mark.parametrize("story", ["ttttts", "s.....", "cclsss", "cccccc", "cc____", "s", "c"])
+def test_reported(story):
+    assert tell(story)[0] == 5
+
+
+@pytest.mark.parametrize(
+    "story", ["tttttt", "tt.ooo", "ccc...", "ccclll", "ccoooo", "tt____", "t", "l"]
+)
+def test_not_reported(story):
+    assert tell(story)[0] == 0
+
+
+def test_a_gap_is_bridged_by_the_line_between_its_sightings():
+    stuck = np.concatenate([WALK[[0, 0, 0]], WALK[3:]])
+    box = tell("cccsss", stuck, gap=2, last_seen=WALK[0] - np.float32([6, 0, 0, 0]))[1]
+    np.testing.assert_allclose(box, WALK[0], atol=1e-4)
+
+
+def test_smoothing_keeps_steady_motion_and_damps_a_jolt_unless_it_was_given():
+    np.testing.assert_allclose(tell("ssssss")[1], WALK[0], atol=1e-3)
+    jolted = WALK.copy()
+    jolted[0, 0] += 4
+    assert 10 < tell("ssssss", jolted)[1][0] < 13
+    np.testing.assert_array_equal(tell("gggggg", jolted)[1], jolted[0])
