@@ -1,0 +1,115 @@
+"""From waypoints to a place on the ground and a pose in every frame."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array
+
+from jaxpedseg import pose
+from jaxpedseg.synthetic.scene import (
+    CAMERA_HEIGHT,
+    FOCAL_LENGTH,
+    HORIZON,
+    Scene,
+    Walker,
+    Waypoint,
+    pixels_per_metre,
+)
+
+_EASE = 0.18  # seconds over which people start, stop and turn
+_RUN_SPEEDS = (1.2, 1.5)  # body heights a second, between which a walk becomes a run
+_ANKLE = pose.JOINTS.index("left_ankle")
+
+
+class Route(NamedTuple):
+    """One row per frame."""
+
+    ground: np.ndarray
+    """Metres to the right of the camera, and towards it (so always negative)."""
+    pixel: np.ndarray
+    scale: np.ndarray
+    """Pixels per metre."""
+
+
+class Stance(NamedTuple):
+    """A walker in one frame, in the pixels of a camera that has not moved."""
+
+    pose: pose.Pose
+    limbs: pose.Limbs
+    joints: np.ndarray
+    ground: np.ndarray
+    """The point of the ground beneath the pelvis."""
+
+
+def follow(waypoints: tuple[Waypoint, ...], scene: Scene) -> Route:
+    """Go straight and at a steady speed on the ground between waypoints, easing round each."""
+    width, height = scene.size
+    times, x, y = np.array(waypoints, float).T
+    metre = pixels_per_metre(y, height)
+    places = (x - 0.5) * width / metre, -FOCAL_LENGTH * height / metre
+    now = np.arange(max(scene.frames, 2)) / scene.fps
+    right, near = (_ease(np.interp(now, times, axis), scene.fps) for axis in places)
+    scale = -FOCAL_LENGTH * height / near
+    pixel = width / 2 + right * scale - 0.5, HORIZON * height + CAMERA_HEIGHT * scale - 0.5
+    return Route(np.stack([right, near], -1), np.stack(pixel, -1), scale)
+
+
+def walk(walker: Walker, scene: Scene) -> list[Stance]:
+    """The walker in every frame. The phase follows the distance covered, so feet do not slide."""
+    route = follow(walker.waypoints, scene)
+    velocity = np.gradient(route.ground, axis=0) * scene.fps / walker.height
+    speeds = np.hypot(*velocity.T)
+    headings = _headings(velocity, walker.heading, scene.fps)
+    girth = np.array([1, walker.girth, walker.girth, walker.girth], np.float32)
+    stances, phase = [], walker.phase
+    for frame in range(scene.frames):
+        ground, tilt = route.pixel[frame], -CAMERA_HEIGHT / route.ground[frame, 1]
+        size = walker.height * route.scale[frame]
+        values = np.array([phase, speeds[frame], headings[frame], size, tilt], np.float32)
+        *body, strides = jax.device_get(_stand(values, ground.astype(np.float32), girth))
+        stances.append(Stance._make([*body, ground]))
+        phase = (phase + float(strides) / scene.fps) % 1
+    return stances
+
+
+@jax.jit
+def _stand(
+    values: Array, ground: Array, girth: Array
+) -> tuple[pose.Pose, pose.Limbs, Array, Array]:
+    """The pose, its limbs and joints, and the strides a second that keep up with the speed."""
+    phase, speed, heading, size, tilt = values
+    effort = jnp.sqrt(speed / (pose.TYPICAL_STEP * pose.TYPICAL_CADENCE))
+    step, cadence = pose.TYPICAL_STEP * effort, pose.TYPICAL_CADENCE * effort
+    running = jnp.interp(speed, jnp.array(_RUN_SPEEDS), jnp.array([0.0, 1.0]))
+
+    def ankle_ahead(phase: Array) -> Array:
+        angles = pose.gait_angles(phase, step, cadence, running)
+        return pose.joints(pose.Pose(jnp.zeros(2), 1.0, 0.0, angles, girth))[_ANKLE, 0]
+
+    # A walker advances as fast as the planted foot goes back. A runner also flies.
+    early, late = jax.vmap(ankle_ahead)(jnp.array([0.08, 0.42]))
+    stride = (1 - running) * (early - late) / (0.42 - 0.08) + running * 2 * step
+    angles = pose.gait_angles(phase, step, cadence, running)
+    pelvis = ground - jnp.array([0.0, size]) * pose.pelvis_height(angles)
+    body = pose.Pose(pelvis, size, heading, angles, girth, tilt)
+    return body, pose.limbs(body), pose.joints(body), speed / jnp.maximum(stride, 0.02)
+
+
+def _headings(velocity: np.ndarray, at_rest: float, fps: float) -> np.ndarray:
+    """People face where they go, and while they stand, where they last went."""
+    moving = np.flatnonzero(np.hypot(*velocity.T) > 0.02)
+    if not len(moving):
+        return np.full(len(velocity), at_rest)
+    latest = np.maximum(np.searchsorted(moving, np.arange(len(velocity)), side="right") - 1, 0)
+    right, near = velocity[moving[latest]].T
+    return _ease(np.unwrap(np.arctan2(near, right)), fps)
+
+
+def _ease(values: np.ndarray, fps: float) -> np.ndarray:
+    """Smooth in time. The odd reflection leaves steady motion as it is, up to the clip's ends."""
+    reach = int(3 * _EASE * fps)
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / (_EASE * fps)) ** 2)
+    padded = np.pad(values, reach, mode="reflect", reflect_type="odd")
+    return np.convolve(padded, kernel / kernel.sum(), mode="valid")
