@@ -1,0 +1,47 @@
+"""JSON files that carry a format version: run.json and parameter files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from jaxpedseg.io.errors import InputError
+
+VERSION = 1
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        keys = [key for key, _ in pairs]
+        if len(set(keys)) < len(keys):
+            raise InputError(f'{path}: the key "{max(keys, key=keys.count)}" stands twice')
+        return dict(pairs)
+
+    try:
+        document = json.loads(path.read_bytes(), object_pairs_hook=without_repeats)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+    except (UnicodeDecodeError, RecursionError):
+        raise InputError(f"{path} is not JSON text in UTF-8") from None
+    if not isinstance(document, dict) or "version" not in document:
+        raise InputError(f'{path} must be a JSON object with "version": {VERSION}')
+    if document["version"] != VERSION:
+        found = json.dumps(document["version"])
+        raise InputError(f"{path} has format version {found}, and this release reads {VERSION}")
+    return document
+
+
+def write_document(path: Path, content: dict[str, Any]) -> None:
+    write_whole(path, (json.dumps({"version": VERSION} | content, indent=2) + "\n").encode())
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """After a kill or on a full disk, the file is complete or as it was before."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise

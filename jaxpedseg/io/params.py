@@ -1,0 +1,86 @@
+"""Parameter files: `{"version": 1, "preset": "default", "params": {...}}`, in any part."""
+
+import difflib
+import json
+import os
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxpedseg import scene
+from jaxpedseg.io.documents import read_document, write_document
+from jaxpedseg.io.errors import InputError
+
+
+def presets(stage: Any = scene) -> dict[str, tuple[Any, Any]]:
+    """The configuration and parameters that each preset gives `scene` or `background`."""
+    return {"default": (stage.Config(), stage.Params()), "paper": stage.PAPER}
+
+
+def save_params(
+    path: str | os.PathLike[str], params: scene.Params, preset: str = "default"
+) -> None:
+    """Write every value. `preset` names the configuration that they belong to."""
+    if not isinstance(params, scene.Params):
+        raise TypeError(f"params must be a scene.Params, not {type(params).__qualname__}")
+    _expect_known("preset", preset, presets())
+    write_document(Path(path), {"preset": preset, "params": as_plain(params)})
+
+
+def load_params(path: str | os.PathLike[str]) -> scene.Params:
+    """Read a parameter file or a run.json. Values left out keep those of its preset."""
+    return read_params(Path(path))[1]
+
+
+def read_params(path: Path) -> tuple[str, scene.Params]:
+    document = read_document(path)
+    preset = document.get("preset", "default")
+    try:
+        if "finished" not in document:  # A run.json holds much else.
+            for key in document:
+                _expect_known("key", key, ("version", "preset", "params"))
+        _expect_known("preset", str(preset), presets())
+        return preset, _overridden(presets()[preset][1], document.get("params", {}), "params")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def as_plain(params: Any) -> Any:
+    """Nested dictionaries of numbers, each in the fewest digits that give the same float32."""
+    if hasattr(params, "_fields"):
+        params = params._asdict()
+    if isinstance(params, dict):
+        return {name: as_plain(value) for name, value in params.items()}
+    values = np.asarray(params, np.float32)
+    return [as_plain(value) for value in values] if values.ndim else float(str(values))
+
+
+def _overridden(default: Any, given: Any, key: str) -> Any:
+    def wrong(expected: str) -> InputError:
+        return InputError(f"{key} must be {expected}, not {json.dumps(given)[:40]}")
+
+    if hasattr(default, "_fields"):
+        if not isinstance(given, dict):
+            raise wrong(f"an object with keys such as {default._fields[0]}")
+        for name in given:
+            _expect_known("key", f"{key}.{name}", [f"{key}.{field}" for field in default._fields])
+        return default._replace(
+            **{n: _overridden(getattr(default, n), v, f"{key}.{n}") for n, v in given.items()}
+        )
+    if np.ndim(default):
+        if not isinstance(given, list) or len(given) != len(default):
+            raise wrong(f"a list of {len(default)} numbers")
+        values = tuple(_overridden(d, given[i], f"{key}[{i}]") for i, d in enumerate(default))
+        return values if isinstance(default, tuple) else np.array(values, np.float32)
+    if type(given) not in (int, float) or not abs(given) < 3e38:
+        raise wrong("a finite number")
+    return float(given)
+
+
+def _expect_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        nearest = difflib.get_close_matches(name.lower(), known, n=1)
+        hint = f'the nearest is "{nearest[0]}"' if nearest else f"use {', '.join(known)}"
+        raise InputError(f"unknown {kind} {json.dumps(name)}; {hint}")

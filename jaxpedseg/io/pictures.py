@@ -1,0 +1,94 @@
+"""Masks and mattes as PNG files. Text chunks carry their time or place, and a checksum."""
+
+import io
+import zlib
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import Float, Integer
+from PIL import Image, PngImagePlugin
+
+from jaxpedseg.io.errors import InputError
+from jaxpedseg.io.images import open_image
+from jaxpedseg.mattes import Matte
+from jaxpedseg.palette import PALETTE
+from jaxpedseg.results import FOREGROUND, FrameResult
+
+Mask = Integer[np.ndarray, "height width"]
+
+
+def encode_frame(frame: FrameResult) -> bytes:
+    return encode_mask(frame.mask, time=frame.time, overflow=frame.overflow)
+
+
+def encode_matte(matte: Matte, box: Float[np.ndarray, "4"], shape: tuple[int, ...]) -> bytes:
+    """The alpha in grey, over the part of the rounded box that lies in a frame of this shape."""
+    size = np.array(shape[::-1])
+    start = np.clip(np.round(box[:2]).astype(int), 0, size - 1)
+    stop = np.clip(np.round(box[:2] + box[2:]).astype(int), start + 1, size)
+    alpha = Image.fromarray(np.round(255 * np.asarray(matte.alpha)).astype(np.uint8))
+    left, top, right, bottom = (np.stack([start, stop]) - (matte.left, matte.top)).flat
+    pixels = np.asarray(alpha.crop((left, top, right, bottom)))
+    return _encode(pixels, None, {"left": start[0], "top": start[1]})
+
+
+def encode_mask(mask: Mask, **notes: object) -> bytes:
+    """A palette PNG, or 16-bit grey if an id is over 254. In a uint8 mask, 255 is white."""
+    if mask.dtype != np.uint8 and mask.max() >= FOREGROUND:
+        return _encode(mask.astype(np.uint16), None, notes)
+    return _encode(mask.astype(np.uint8, copy=False), PALETTE.tobytes(), notes)
+
+
+def decode(png: Path | bytes) -> tuple[Mask, dict[str, str]]:
+    """The values and the notes of a mask, also one that an image editor has saved."""
+    with open_image(io.BytesIO(png) if isinstance(png, bytes) else png) as image:
+        notes = {str(key): value for key, value in image.info.items() if isinstance(value, str)}
+        if image.mode == "L" or image.mode.startswith("I"):
+            return np.asarray(image), notes
+        if image.mode == "P":
+            # An editor may renumber a palette, or store black and white as 0 and 1.
+            colours, indices = np.reshape(image.getpalette() or [], (-1, 3)), np.asarray(image)
+            values = _values_of(colours)[indices]
+            return (indices if values.min() < 0 else values.astype(np.uint8)), notes
+        rgba = np.asarray(image.convert("RGBA"))
+    values = _values_of(rgba[..., :3] * (rgba[..., 3:] > 127))
+    if values.min() < 0:
+        raise InputError(f"{png!s} must be black and white, grey, or in the masks' own colours")
+    return values.astype(np.uint8), notes
+
+
+def decode_matte(file: Path, box: Float[np.ndarray, "4"]) -> Matte:
+    left, top = np.round(box[:2]).clip(0).astype(int).tolist()
+    alpha, notes = decode(file)
+    return Matte(int(notes.get("left", left)), int(notes.get("top", top)), alpha / np.float32(255))
+
+
+def is_as_written(file: Path) -> bool:
+    """Whether this package wrote the file, and nobody has painted on it since."""
+    try:
+        pixels, notes = decode(file)
+    except InputError:
+        return False
+    return notes.get("checksum") == _checksum(pixels)
+
+
+def _encode(pixels: Mask, palette: bytes | None, notes: dict[str, object]) -> bytes:
+    image, text, file = Image.fromarray(pixels), PngImagePlugin.PngInfo(), io.BytesIO()
+    if palette:
+        image.putpalette(palette)
+    for key, value in (notes | {"checksum": _checksum(pixels)}).items():
+        text.add_text(key, str(value))
+    image.save(file, "PNG", pnginfo=text, compress_level=1, compress_type=zlib.Z_RLE)
+    return file.getvalue()
+
+
+def _checksum(pixels: Mask) -> str:
+    return f"{zlib.crc32(np.ascontiguousarray(pixels).data):08x}"
+
+
+def _values_of(colours: Integer[np.ndarray, "... 3"]) -> Integer[np.ndarray, "..."]:
+    """Each colour's place in the palette, or -1."""
+    packed, known = (np.dot(rgb.astype(np.int32), [65536, 256, 1]) for rgb in (colours, PALETTE))
+    order = np.argsort(known)
+    places = order[np.searchsorted(known, packed, sorter=order)]
+    return np.where(known[places] == packed, places, -1)

@@ -1,0 +1,89 @@
+"""What every kind of input has in common: upright RGB frames of one size, each with its time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from jaxtyping import UInt8
+
+from jaxpedseg.io.errors import InputError
+
+Pixels: TypeAlias = UInt8[np.ndarray, "height width 3"]
+
+DEFAULT_FPS = 25.0
+SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 32, 8192, 8192 * 4352
+
+
+class TimedFrame(NamedTuple):
+    image: Pixels
+    time: float
+    """Seconds since the first frame; it always increases."""
+
+
+class Source(ABC):
+    """An input that has been opened and found usable."""
+
+    name: str
+    """Safe to show and to store."""
+    path: Path | None = None
+    fps: float
+    """The usual rate. Each frame's own time is what counts."""
+    width = height = 0
+    endless = False
+    """Whether it runs until it is stopped, and does not wait for a slow reader."""
+
+    @abstractmethod
+    def frames(self) -> Generator[TimedFrame]:
+        """Every frame in order."""
+
+    def _set_size(self, height: int, width: int) -> None:
+        sides = sorted([width, height])
+        if sides[0] < SMALLEST_SIDE or sides[1] > LARGEST_SIDE or width * height > MOST_PIXELS:
+            raise InputError(
+                f"{self.name}: frames of {width}x{height} are outside the limits, "
+                f"{SMALLEST_SIDE}x{SMALLEST_SIDE} to {LARGEST_SIDE}x{MOST_PIXELS // LARGEST_SIDE}"
+            )
+        self.height, self.width = height, width
+
+
+class Clip(Source):
+    """A source of known length, which can be read more than once and out of order."""
+
+    length: int
+
+    def sample(self, count: int) -> UInt8[np.ndarray, "count height width 3"]:
+        """Frames at even steps from the first to the last; a short clip repeats some."""
+        indices = np.linspace(0, self.length - 1, count).round().astype(int)
+        frames = np.empty((count, self.height, self.width, 3), np.uint8)
+        wanted = np.unique(indices).tolist()
+        for index, image in zip(wanted, self._pick(wanted), strict=False):
+            frames[indices == index] = image
+        frames[indices > index] = image  # A damaged file can end before its index does.
+        return frames
+
+    def frames(self) -> Generator[TimedFrame]:
+        for index, image in enumerate(self._pick(range(self.length))):
+            yield TimedFrame(image, index / self.fps)
+
+    @abstractmethod
+    def _pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
+        """The frames at increasing indices."""
+
+
+class Clock:
+    """Turns time stamps, which may start anywhere, restart or be missing, into frame times."""
+
+    def __init__(self, fps: float) -> None:
+        self._period = 1 / fps
+        self._origin: float | None = None
+        self._time = -self._period
+
+    def time_of(self, stamp: float | None) -> float:
+        if stamp is not None and self._origin is not None and stamp - self._origin > self._time:
+            self._time = stamp - self._origin
+        else:
+            self._time += self._period
+            self._origin = None if stamp is None else stamp - self._time
+        return self._time

@@ -1,0 +1,107 @@
+"""Masks, skeletons and ids drawn over a frame."""
+
+import cv2
+import numpy as np
+from jaxtyping import Bool, Float, UInt8
+
+from jaxpedseg.palette import colour_of
+from jaxpedseg.pose import BONES, JOINTS
+from jaxpedseg.results import FOREGROUND, FrameResult, Person
+
+Canvas = UInt8[np.ndarray, "height width 3"]
+
+LEFT, RIGHT, MIDDLE, INK = (255, 150, 30), (40, 200, 255), (255, 255, 255), (20, 20, 25)
+TINT = 0.38
+_SHIFT = 4  # OpenCV draws between pixels when points come in sixteenths.
+
+
+def _bone_colour(bone: tuple[str, str]) -> tuple[int, int, int]:
+    sides = {joint.split("_")[0] for joint in bone} & {"left", "right"}
+    return LEFT if sides == {"left"} else RIGHT if sides == {"right"} else MIDDLE
+
+
+_BONES = np.array([[JOINTS.index(joint) for joint in bone] for bone in BONES])
+_BONE_COLOURS = np.array([_bone_colour(bone) for bone in BONES])
+
+
+def draw(frame: FrameResult, image: Canvas | None = None) -> Canvas:
+    """A copy of `image`, by default the frame's own, with the frame's results drawn on it.
+
+    Each id keeps its colour. Left limbs are orange and right limbs blue; hidden ones are thin.
+    """
+    image = frame.image if image is None else image
+    if image is None:
+        raise ValueError("a stored result keeps no pixels: pass the frame as `image`")
+    if image.shape != (*frame.mask.shape, 3) or image.dtype != np.uint8:
+        raise ValueError(
+            f"image must be uint8 of shape {(*frame.mask.shape, 3)}, "
+            f"not {image.dtype} of shape {image.shape}"
+        )
+    canvas = np.array(image, order="C")
+    if not frame.people:
+        _draw_region(canvas, frame.mask == FOREGROUND, colour_of(1))
+    far_to_near = sorted(frame.people, key=lambda person: person.box[1] + person.box[3])
+    for person in far_to_near:
+        _draw_region(canvas, frame.mask == person.label, colour_of(person.label))
+    for person in far_to_near:
+        _draw_skeleton(canvas, person)
+    for person in far_to_near:
+        _draw_id(canvas, person)
+    return canvas
+
+
+def _draw_region(
+    canvas: Canvas, region: Bool[np.ndarray, "height width"], colour: tuple[int, ...]
+) -> None:
+    left, top, width, height = cv2.boundingRect(region.view(np.uint8))
+    if not width:
+        return
+    window = np.s_[top : top + height, left : left + width]
+    inside, pixels = region[window].view(np.uint8), canvas[window]
+    blend = np.column_stack([np.eye(3) * (1 - TINT), np.multiply(colour, TINT)])
+    cv2.copyTo(cv2.transform(pixels, blend), inside, pixels)
+    outlines, _ = cv2.findContours(
+        inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_KCOS, offset=(left, top)
+    )
+    thickness = max(1, round(min(canvas.shape[:2]) / 700))
+    cv2.polylines(canvas, outlines, True, colour, thickness, cv2.LINE_AA)
+
+
+def _draw_skeleton(canvas: Canvas, person: Person) -> None:
+    thickness = max(2 if person.box[3] > 90 else 1, round(person.box[3] / 80))
+    lines = _fixed_point(person.joints)[_BONES]
+    seen = person.joint_visible[_BONES].any(axis=1)
+
+    def stroke(chosen: np.ndarray, colour: tuple[int, ...], width: int) -> None:
+        cv2.polylines(canvas, list(lines[chosen]), False, colour, width, cv2.LINE_AA, _SHIFT)
+
+    if thickness > 1:  # On a small person, a dark rim would hide the body.
+        stroke(seen, INK, thickness + 2)
+    for colour in (MIDDLE, RIGHT, LEFT):
+        on_side = np.all(np.equal(_BONE_COLOURS, colour), axis=1)
+        stroke(on_side & ~seen, colour, max(1, thickness // 3))
+        stroke(on_side & seen, colour, thickness)
+    if thickness > 1:
+        radius = round(0.8 * thickness * 2**_SHIFT)
+        for point in _fixed_point(person.joints[person.joint_visible]).tolist():
+            cv2.circle(canvas, point, radius, MIDDLE, cv2.FILLED, cv2.LINE_AA, _SHIFT)
+
+
+def _draw_id(canvas: Canvas, person: Person) -> None:
+    """A tag over the head, kept inside the frame."""
+    rows, columns = canvas.shape[:2]
+    size = max(9, round(min(rows, columns) / 38))
+    text, font, weight, margin = str(person.id), cv2.FONT_HERSHEY_SIMPLEX, 1 + size // 14, size // 4
+    scale = cv2.getFontScaleFromHeight(font, size, weight)
+    width, height = cv2.getTextSize(text, font, scale, weight)[0][0] + 2 * margin, size + 2 * margin
+    left = round(max(0, min(person.box[0] + (person.box[2] - width) / 2, columns - width)))
+    top = round(max(0, min(person.box[1] - height - margin, rows - height)))
+    colour = colour_of(person.label)
+    cv2.rectangle(canvas, (left, top, width, height), colour, cv2.FILLED)
+    ink = INK if np.dot(colour, (0.3, 0.59, 0.11)) > 110 else MIDDLE
+    origin = left + margin, top + height - margin - 1
+    cv2.putText(canvas, text, origin, font, scale, ink, weight, cv2.LINE_AA)
+
+
+def _fixed_point(points: Float[np.ndarray, "points 2"]) -> np.ndarray:
+    return np.round(np.clip(np.nan_to_num(points), -3e4, 3e4) * 2**_SHIFT).astype(np.int32)

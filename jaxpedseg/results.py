@@ -1,0 +1,55 @@
+"""What the user gets for each frame, as NumPy arrays in source pixels."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from jaxtyping import Bool, Float, UInt8, UInt16
+
+from jaxpedseg.mattes import Matte
+
+FOREGROUND = 255
+"""The mask value for "someone or something, id unknown"."""
+LARGEST_LABEL = 65535
+
+
+@dataclass(frozen=True, eq=False)
+class Person:
+    """One person in one frame. Pairs are left, right; angles are in degrees."""
+
+    id: int
+    label: int
+    """Their value in the frame's mask: the id, unless that lies outside 1 to 65,535."""
+    box: Float[np.ndarray, "4"]
+    """Left, top, width and height of the whole body, hidden parts too; pixels count from 0."""
+    confidence: float
+    joints: Float[np.ndarray, "joints 2"] = field(repr=False)
+    """x and y, in the order of `JOINTS`."""
+    joint_confidence: Float[np.ndarray, " joints"] = field(repr=False)
+    joint_visible: Bool[np.ndarray, " joints"] = field(repr=False)
+    heading: float
+    """0 faces the image's right, 90 the camera, 180 the left, 270 away."""
+    hip_flexion: Float[np.ndarray, "2"]
+    knee_flexion: Float[np.ndarray, "2"]
+    stance: str
+    """The leg that carries the weight: "left" or "right"."""
+    visible_share: float
+    matte: Matte | None = field(default=None, repr=False)
+    """Their alpha and where it lies in the frame, if mattes were asked for."""
+
+
+@dataclass(frozen=True, eq=False)
+class FrameResult:
+    """Everything about one frame."""
+
+    number: int
+    """From 1, as in the result files."""
+    time: float
+    """Seconds since the first frame."""
+    mask: UInt16[np.ndarray, "height width"] | UInt8[np.ndarray, "height width"] = field(repr=False)
+    """Each visible pixel's person by their `label`, and 0 elsewhere. The background model alone
+    gives uint8, with 255 on the foreground."""
+    people: tuple[Person, ...] = ()
+    overflow: int = 0
+    """How many more people were seen than there was room for."""
+    image: UInt8[np.ndarray, "height width 3"] | None = field(default=None, repr=False)
+    """The frame itself, while streaming; a stored result does not keep it."""

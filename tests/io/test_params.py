@@ -1,0 +1,58 @@
+import json
+
+import jax
+import numpy as np
+import pytest
+
+from jaxpedseg import InputError, load_params, save_params, scene
+from jaxpedseg.io.params import read_params
+
+
+def test_every_value_comes_back_exactly(tmp_path):
+    tuned = jax.tree.map(lambda leaf: np.float32(leaf) * np.float32(1.2345678), scene.Params())
+    save_params(tmp_path / "p.json", tuned)
+    for saved, loaded in zip(
+        *map(jax.tree.leaves, (tuned, load_params(tmp_path / "p.json"))), strict=True
+    ):
+        np.testing.assert_array_equal(np.float32(loaded), saved)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_values_left_out_keep_those_of_the_preset(tmp_path, encoding):
+    content = {"version": 1, "preset": "paper", "params": {"background": {"learning_rate": 0}}}
+    (tmp_path / "p.json").write_text(json.dumps(content, indent=1), encoding, newline="\r\n")
+    paper = scene.PAPER[1]
+    expected = paper._replace(background=paper.background._replace(learning_rate=0.0))
+    assert read_params(tmp_path / "p.json") == ("paper", expected)
+
+
+def with_rate(value):
+    return f'{{"version": 1, "params": {{"background": {{"learning_rate": {value}}}}}}}'
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            with_rate(1).replace("learning", "lerning"),
+            '"params.background.lerning_rate"; the nearest is "params.background.learning_rate"',
+        ),
+        (
+            with_rate('"fast"'),
+            'params.background.learning_rate must be a finite number, not "fast"',
+        ),
+        (with_rate("NaN"), "must be a finite number, not NaN"),
+        (with_rate("true"), "must be a finite number, not true"),
+        (with_rate('1, "learning_rate": 2'), '"learning_rate" stands twice'),
+        (with_rate("\n0,1"), "line 2: not valid JSON"),
+        ('{"version": 1, "params": {"background": 3}}', "params.background must be an object"),
+        ('{"version": 1, "parms": {}}', 'unknown key "parms"'),
+        ('{"version": 1, "preset": "papr"}', 'unknown preset "papr"'),
+        ('{"version": 2}', "format version 2"),
+        ("[]", '"version": 1'),
+    ],
+)
+def test_a_bad_file_names_the_key_or_the_value(tmp_path, text, cause):
+    (tmp_path / "p.json").write_text(text)
+    with pytest.raises(InputError, match=f"p.json.*{cause}"):
+        load_params(tmp_path / "p.json")
