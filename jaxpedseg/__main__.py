@@ -1,0 +1,5 @@
+import sys
+
+from jaxpedseg.cli import main
+
+sys.exit(main())

@@ -1,0 +1,26 @@
+"""The `jaxpedseg` command."""
+
+import signal
+from collections.abc import Sequence
+
+from jaxpedseg.cli.arguments import parser
+from jaxpedseg.cli.console import USER_ERRORS, report_error, say, warnings_shown
+from jaxpedseg.cli.signals import handled
+
+__all__ = ["main"]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    arguments = parser().parse_args(argv)
+    try:
+        from jaxpedseg.cli import commands  # Only now, since --help should not wait for JAX.
+
+        with warnings_shown(), handled(signal.SIGTERM, signal.default_int_handler):
+            return getattr(commands, arguments.command)(arguments)
+    except USER_ERRORS as error:
+        report_error(error)
+        return 1
+    except KeyboardInterrupt:
+        say("Stopped. What was written so far can be read.")
+        return 130

@@ -1,0 +1,115 @@
+"""Scores for masks, skeletons and identities, on NumPy arrays."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from jaxtyping import Bool, Float, Integer
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from jaxpedseg.pose import JOINTS, OTHER_SIDE
+
+Ids: TypeAlias = Integer[np.ndarray, "height width"]
+Skeleton: TypeAlias = Float[np.ndarray, "joints 2"]
+BoxesById: TypeAlias = Mapping[int, ArrayLike]
+
+MISSED_JOINT = 25.0
+"""The error, in % of height, of a joint that was not reported; no joint's error is larger."""
+LEGS = np.array([name.endswith(("hip", "knee", "ankle")) for name in JOINTS])
+ARMS = np.array([name.endswith(("shoulder", "elbow", "wrist")) for name in JOINTS])
+
+
+class Overlap(NamedTuple):
+    """Pixel counts. To pool frames, add them up."""
+
+    shared: int
+    labelled: int
+    reported: int
+
+    @property
+    def precision(self) -> float:
+        return self.shared / self.reported if self.reported else float(not self.labelled)
+
+    @property
+    def recall(self) -> float:
+        return self.shared / self.labelled if self.labelled else 1.0
+
+    @property
+    def f_measure(self) -> float:
+        total = self.labelled + self.reported
+        return 2 * self.shared / total if total else 1.0
+
+
+class Identity(NamedTuple):
+    idf1: float
+    mota: float
+    switches: int
+
+
+def overlap(truth: Bool[np.ndarray, "*pixels"], found: Bool[np.ndarray, "*pixels"]) -> Overlap:
+    return Overlap(*(int(np.count_nonzero(mask)) for mask in (truth & found, truth, found)))
+
+
+def person_f_measures(truth: Ids, found: Ids) -> Float[np.ndarray, " people"]:
+    """Each labelled person's F-measure (Li 2013), with reported people matched one to one."""
+    anyone = (truth > 0) | (found > 0)
+    people, rows = np.unique(np.pad(truth[anyone], (1, 0)), return_inverse=True)
+    tracks, columns = np.unique(np.pad(found[anyone], (1, 0)), return_inverse=True)
+    shared = np.zeros((len(people), len(tracks)))
+    np.add.at(shared, (rows, columns), 1)
+    scores = (2 * shared / (shared.sum(1, keepdims=True) + shared.sum(0)))[1:, 1:]
+    matched = linear_sum_assignment(scores, maximize=True)
+    best = np.zeros(len(people) - 1)
+    best[matched[0]] = scores[matched]
+    return best
+
+
+def joint_errors(
+    truth: Skeleton, found: Skeleton, height: float, exchanged: bool = False
+) -> Float[np.ndarray, " joints"]:
+    """Distances in % of `height`, and NaN where `truth` is; `exchanged` swaps found's sides."""
+    distances = np.linalg.norm(truth - (found[OTHER_SIDE] if exchanged else found), axis=-1)
+    return np.where(np.isnan(truth[:, 0]), np.nan, np.fmin(100 * distances / height, MISSED_JOINT))
+
+
+def box_iou(first: ArrayLike, second: ArrayLike) -> Float[np.ndarray, "first second"]:
+    a, b = np.reshape(first, (-1, 1, 4)), np.reshape(second, (1, -1, 4))
+    ends = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
+    shared = (ends - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
+    return shared / (a[..., 2:].prod(-1) + b[..., 2:].prod(-1) - shared)
+
+
+def identity_scores(frames: Iterable[tuple[BoxesById, BoxesById]]) -> Identity:
+    """IDF1 (Ristani 2016) and CLEAR's MOTA at an IoU of 0.5, from (truth, found) in each frame."""
+    together: Counter[tuple[int, int]] = Counter()
+    previous: dict[int, int] = {}
+    latest: dict[int, int] = {}
+    labelled = reported = hits = switches = 0
+    for truth, found in frames:
+        labelled, reported = labelled + len(truth), reported + len(found)
+        if not truth or not found:
+            continue
+        people, tracks = list(truth), list(found)
+        iou = box_iou(np.array([*truth.values()]), np.array([*found.values()]))
+        close = iou >= 0.5 - 1e-9
+        together.update((people[row], tracks[column]) for row, column in np.argwhere(close))
+        # CLEAR keeps the last frame's match wherever it still holds.
+        continued = np.array([[previous.get(p) == t for t in tracks] for p in people])
+        pairs = zip(*linear_sum_assignment(close * (iou + 1e3 * continued), True), strict=True)
+        previous = {people[row]: tracks[column] for row, column in pairs if close[row, column]}
+        hits += len(previous)
+        switches += sum(latest.get(person, track) != track for person, track in previous.items())
+        latest |= previous
+
+    people, tracks = list({p for p, _ in together}), list({t for _, t in together})
+    counts = np.reshape(
+        [together[p, t] for p in people for t in tracks], (len(people), len(tracks))
+    )
+    agreed = int(counts[linear_sum_assignment(counts, maximize=True)].sum())
+    return Identity(
+        idf1=2 * agreed / max(labelled + reported, 1),
+        mota=(2 * hits - reported - switches) / max(labelled, 1),
+        switches=switches,
+    )

@@ -1,0 +1,172 @@
+"""The whole scene: the step and its look-ahead in one scan, and frames delayed to match."""
+
+import dataclasses
+import os
+from collections import deque
+from collections.abc import Generator
+from contextlib import closing
+from typing import Any, TypedDict
+
+import numpy as np
+from jaxtyping import Array, PyTree
+
+from jaxpedseg import driver, scene
+from jaxpedseg.io.boxes import Boxes, read_boxes
+from jaxpedseg.io.errors import InputError, log
+from jaxpedseg.io.reader import Video
+from jaxpedseg.io.source import Clip, Pixels, TimedFrame
+from jaxpedseg.mattes import person_mattes
+from jaxpedseg.pipelines.feeding import Feeding
+from jaxpedseg.pipelines.given import MOST_PEOPLE, GivenBoxes
+from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID, Reporter
+from jaxpedseg.pipelines.settings import as_record, chosen_model, expect_integer, files_among
+from jaxpedseg.pipelines.stream import Stream
+from jaxpedseg.results import FrameResult
+
+LAG_BYTES = 512 << 20
+"""What the frames that wait for the look-ahead may take up, at RGB and a slot for each pixel."""
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `stream`."""
+
+    boxes: Boxes | None
+    params: scene.Params | str | os.PathLike[str]
+    config: scene.Config | None
+    fps: float | None
+    live: bool
+    seed: int
+    mattes: bool
+    max_people: int | None
+    chunk: int | None
+
+
+def stream(
+    video: Video,
+    *,
+    boxes: Boxes | None = None,
+    params: scene.Params | str | os.PathLike[str] = "default",
+    config: scene.Config | None = None,
+    fps: float | None = None,
+    live: bool = False,
+    seed: int = 0,
+    mattes: bool = False,
+    max_people: int | None = None,
+    chunk: int | None = None,
+) -> Stream:
+    """Find the people in each frame in turn.
+
+    Args:
+        video: A video file, an image, a folder of images, a stream URL, a camera index, a uint8
+            RGB array of shape (frames, height, width, 3), or any iterable of such frames.
+        boxes: MOTChallenge rows, as a file or an array. Only these people are reported.
+        params: A `scene.Params`, a parameter file, or "paper" for the papers' own method.
+        config: The shapes and switches, in place of those that go with `params`.
+        fps: Frames a second, in place of the input's own timing or 25.
+        live: Use no later frame. Cameras, streams and iterators are always live.
+        seed: The same seed gives the same result.
+        mattes: Give each person an alpha matte.
+        max_people: How many can be followed at once: 16, or as many as `boxes` need.
+        chunk: Frames in one call of the compiled scan. It does not change the result.
+    """
+    expect_integer("seed", seed, 0, 2**32 - 1)
+    if max_people is not None:
+        expect_integer("max_people", max_people, 1, MOST_PEOPLE)
+    preset, base, values = chosen_model(scene, params, config)
+    rows = None if boxes is None else read_boxes(boxes)
+    feeding = Feeding(video, fps, live, chunk)
+    source = feeding.source
+
+    reporter, given, capacity = Reporter(rows or ()), None, max_people or base.tracks.capacity
+    if rows is not None:
+        if not isinstance(source, Clip):
+            raise InputError(f"boxes need a file or an array, and {source.name} is live")
+        given = GivenBoxes(rows, source, reporter.labels)
+        capacity = max(capacity, given.capacity)
+    lag = 0 if feeding.live else min(base.lag, LAG_BYTES // (4 * source.width * source.height))
+    tracks = dataclasses.replace(base.tracks, capacity=int(capacity))
+    fitted = dataclasses.replace(base, tracks=tracks, lag=lag)
+
+    frames = _frames(feeding, fitted, values, reporter, given, seed)
+    origin = None if boxes is None else str(*files_among(boxes)) or "array"
+    settings = {"live": feeding.live, "seed": int(seed), "mattes": bool(mattes), "boxes": origin}
+    return Stream(
+        source,
+        files_among(source.path, boxes, params),
+        _with_mattes(frames) if mattes else frames,
+        as_record(preset, fitted, values, **settings),
+        finds_people=True,
+        _labels=reporter.labels,
+    )
+
+
+def _frames(
+    feeding: Feeding,
+    config: scene.Config,
+    params: scene.Params,
+    reporter: Reporter,
+    given: GivenBoxes | None,
+    seed: int,
+) -> Generator[FrameResult]:
+    def observe(number: int, image: Pixels, dt: np.float32) -> scene.Observation:
+        fields: Any = image, dt, given.at(number) if given else None
+        return scene.Observation(*fields)
+
+    outputs = feeding.scan(
+        _init,
+        _padded_step,
+        config,
+        params,
+        priming_frames=config.background.priming_frames,
+        init_arguments=(np.uint32(seed),),
+        observe=observe,
+        flush=config.lag,
+    )
+    waiting: deque[tuple[TimedFrame, np.ndarray, int]] = deque()
+    warned = False
+    with closing(outputs):
+        for number, (newest, (owners, overflow, people)) in enumerate(outputs, 1 - config.lag):
+            if newest is not None:
+                waiting.append((newest, owners, int(overflow)))
+            if number < 1:
+                continue
+            frame, owners, overflow = waiting.popleft()
+            if overflow and not warned:
+                warned = True
+                log.warning(
+                    f"frame {number} has more people than the {config.tracks.capacity} that can "
+                    "be followed at once, so some are left out; raise --max-people"
+                )
+            mask, found = reporter.report(owners, people)
+            yield FrameResult(number, frame.time, mask, found, overflow, frame.image)
+
+
+def _with_mattes(frames: Generator[FrameResult]) -> Generator[FrameResult]:
+    with closing(frames):
+        for frame in frames:
+            assert frame.image is not None
+            mattes = person_mattes(frame.image, frame.mask) if frame.people else {}
+            people = (dataclasses.replace(p, matte=mattes.get(p.label)) for p in frame.people)
+            yield dataclasses.replace(frame, people=tuple(people))
+
+
+def _init(config: scene.Config, params: scene.Params, frames: Array, seed: Array) -> PyTree:
+    return scene.init(config, params, frames, seed, FIRST_TRACKER_ID), scene.lookahead.init(config)
+
+
+def _step(
+    config: scene.Config, params: scene.Params, state: PyTree, seen: scene.Observation
+) -> tuple[PyTree, PyTree]:
+    state, output = scene.step(config, params, state, seen)
+    return state, (output.owners, output.overflow, output.record)
+
+
+def _padded_step(
+    config: scene.Config, params: scene.Params, state: PyTree, seen: scene.Observation, valid: Array
+) -> tuple[PyTree, PyTree]:
+    """The look-ahead goes on through padding, which is what flushes it."""
+    now, (owners, overflow, record) = driver.unless_padding(
+        _step, config, params, state[0], seen, valid
+    )
+    held, people = scene.lookahead.step(config, params, state[1], record, valid)
+    return (now, held), (owners, overflow, people)

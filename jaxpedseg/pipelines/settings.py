@@ -1,0 +1,72 @@
+"""Checks on what callers pass, and its plain form for run.json."""
+
+import dataclasses
+import os
+from numbers import Integral
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from jaxpedseg.io.errors import InputError
+from jaxpedseg.io.params import as_plain, presets, read_params
+
+
+class Model(NamedTuple):
+    preset: str
+    config: Any
+    params: Any
+
+
+def chosen_model(stage: Any, params: Any, config: Any) -> Model:
+    """What the `params` and `config` arguments ask of a stage: `scene` or `background`."""
+    known, name = presets(stage), stage.__name__.rpartition(".")[2]
+    if isinstance(params, stage.Params):
+        preset = "paper" if params is stage.PAPER[1] else "default"
+    elif isinstance(params, str) and params in known:
+        preset, params = params, known[params][1]
+    elif isinstance(params, str | os.PathLike):
+        preset, params = read_params(Path(params))
+        params = params if isinstance(params, stage.Params) else getattr(params, name)
+    else:
+        raise TypeError(f'params must be a {name}.Params, a file or "paper", not {_kind(params)}')
+    if not isinstance(config, stage.Config | None):
+        raise TypeError(f"config must be a {name}.Config, not {_kind(config)}")
+    for path, leaf in jax.tree.leaves_with_path(params):
+        if np.asarray(leaf).dtype.kind not in "iuf" or not np.isfinite(leaf).all():
+            raise InputError(f"params{jax.tree_util.keystr(path)} must be finite, not {leaf!r}")
+    return Model(preset, config or known[preset][0], params)
+
+
+def as_record(preset: str, config: Any, params: Any, **settings: Any) -> dict[str, Any]:
+    settings["config"] = _plain_config(config)
+    return {"settings": settings, "preset": preset, "params": as_plain(params)}
+
+
+def expect_integer(name: str, value: Any, lowest: int, highest: int) -> None:
+    if not isinstance(value, Integral):
+        raise TypeError(f"{name} must be an integer, not {_kind(value)}")
+    if not lowest <= int(value) <= highest:
+        raise InputError(f"{name} must be {lowest} to {highest}, not {value}")
+
+
+def files_among(*inputs: Any) -> list[Path]:
+    paths = [Path(path).absolute() for path in inputs if isinstance(path, str | os.PathLike)]
+    return [path for path in paths if path.exists()]
+
+
+def _kind(value: Any) -> str:
+    return f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
+
+
+def _plain_config(value: Any) -> Any:
+    """For the record only: a cue, which is a function, goes by its name."""
+    if dataclasses.is_dataclass(value):
+        return {f.name: _plain_config(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {key: _plain_config(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return list(map(_plain_config, value))
+    plain = isinstance(value, int | float | str | None)
+    return value if plain else getattr(value, "__name__", str(value))

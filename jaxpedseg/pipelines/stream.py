@@ -1,0 +1,55 @@
+"""Results frame by frame, in constant memory."""
+
+import dataclasses
+from collections.abc import Generator, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from jaxpedseg import __version__
+from jaxpedseg.io.live import Feed
+from jaxpedseg.io.source import Source
+from jaxpedseg.results import FrameResult
+
+
+@dataclasses.dataclass(eq=False, repr=False)
+class Stream(Iterator[FrameResult]):
+    """An iterator of `FrameResult`. `with` or `close` lets go of the input early."""
+
+    source: Source
+    inputs: list[Path]
+    """The files that it reads."""
+    _frames: Generator[FrameResult]
+    _record: dict[str, Any]
+    finds_people: bool = False
+    _labels: Mapping[int, int] = dataclasses.field(default_factory=dict)
+
+    def describe(self) -> dict[str, Any]:
+        """The input, the settings and the parameters, as run.json holds them."""
+        source = self.source
+        about: dict[str, Any] = {
+            "path": source.path and str(source.path.absolute()),
+            "name": source.name,
+            "width": source.width,
+            "height": source.height,
+            "fps": source.fps,
+        }
+        if isinstance(source, Feed):
+            about["dropped_frames"] = source.dropped
+        return {
+            "jaxpedseg": __version__,
+            "command": "run" if self.finds_people else "foreground",
+            "input": about,
+            "mask_values": {str(i): label for i, label in self._labels.items() if label != i},
+        } | self._record
+
+    def __next__(self) -> FrameResult:
+        return next(self._frames)
+
+    def close(self) -> None:
+        self._frames.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
