@@ -1,0 +1,162 @@
+"""Measure the background model beside OpenCV's, on the same frames in the same run.
+
+    python scripts/benchmark_background.py CLIPS [accuracy] [ingredients] [settling] [speed]
+
+CLIPS holds a folder per clip with `video.mp4`. Those whose `tasks.txt` names `foreground` are
+scored against their `masks.npz`. GSOC needs OpenCV's contrib build, and is left out without it.
+"""
+
+import argparse
+import dataclasses
+import functools
+import itertools
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from jaxpedseg import BackgroundSubtractor, background, open_video, stream_foreground
+from jaxpedseg.metrics import Overlap, overlap
+
+UNSCORED = 255
+SETTLING_CLIP, EMPTY_FRAMES = "waving-trees", 240
+SPEED_CLIP, SPEED_FRAMES, WARM_FRAMES, REPEATS = "pets09-s2l1", 224, 32, 5
+INGREDIENTS = ("align", "exposure", "shadows", "texture", "context", "selective")
+
+
+class Clip(NamedTuple):
+    frames: np.ndarray
+    fps: float
+
+
+Method = Callable[[Clip], Iterator[np.ndarray]]
+
+
+def read(folder: Path, count: int | None = None) -> Clip:
+    video = open_video(folder / "video.mp4")
+    frames = [frame.image for frame in itertools.islice(video.frames(), count)]
+    return Clip(np.stack(frames), video.fps)
+
+
+def streamed(clip: Clip, **options: Any) -> Iterator[np.ndarray]:
+    return (frame.mask for frame in stream_foreground(clip.frames, fps=clip.fps, **options))
+
+
+def applied(clip: Clip) -> Iterator[np.ndarray]:
+    return map(BackgroundSubtractor(fps=clip.fps).apply, clip.frames)
+
+
+def peers(*, median: bool) -> dict[str, Method]:
+    """At their defaults. For accuracy, a 5x5 median follows those that have no smoothing."""
+
+    def masks(create: Callable, smooth: bool, clip: Clip) -> Iterator[np.ndarray]:
+        subtractor = create()
+        for frame in clip.frames:
+            mask = subtractor.apply(frame)
+            # Shadows are marked 127.
+            yield cv2.medianBlur(np.uint8(mask == 255), 5) if smooth else mask
+
+    methods: dict[str, Method] = {
+        "MOG2": functools.partial(masks, cv2.createBackgroundSubtractorMOG2, median),
+        "KNN": functools.partial(masks, cv2.createBackgroundSubtractorKNN, median),
+    }
+    if hasattr(cv2, "bgsegm"):
+        methods["GSOC"] = functools.partial(masks, cv2.bgsegm.createBackgroundSubtractorGSOC, False)
+    return methods
+
+
+def live(**options: Any) -> Method:
+    return functools.partial(streamed, live=True, **options)
+
+
+def print_scores(clips: Path, methods: dict[str, Method]) -> None:
+    """F-measure with each clip's pixels pooled, as CDnet computes it."""
+    print("| clip |", " | ".join(methods), "|\n" + "|---" * (len(methods) + 1) + "|")
+    rows = []
+    for tasks in sorted(clips.glob("*/tasks.txt")):
+        if "foreground" in tasks.read_text().split():
+            clip, stored = read(tasks.parent), np.load(tasks.with_name("masks.npz"))
+            labels = dict(zip(stored["frames"], stored["masks"], strict=True))
+            rows.append([f_measure(method(clip), labels) for method in methods.values()])
+            print_row(tasks.parent.name, rows[-1])
+    print_row("mean", np.mean(rows, axis=0))
+
+
+def f_measure(masks: Iterator[np.ndarray], labels: dict[int, np.ndarray]) -> float:
+    counts = np.zeros(3, int)
+    for number, mask in enumerate(masks, 1):
+        if number in labels:
+            scored = labels[number] != UNSCORED
+            counts += overlap((labels[number] > 0) & scored, (mask > 0) & scored)
+    return Overlap(*counts).f_measure
+
+
+def print_row(name: str, values: Iterable[float]) -> None:
+    print(f"| {name} |", " | ".join(f"{value:.3f}" for value in values), "|", flush=True)
+
+
+def accuracy(clips: Path) -> None:
+    print_scores(clips, {"primed": streamed, "live": live(), **peers(median=True)})
+
+
+def ingredients(clips: Path) -> None:
+    methods = {"all": live()}
+    for name in INGREDIENTS:
+        config = dataclasses.replace(background.Config(), **{name: False})
+        methods[f"no {name}"] = live(config=config)
+    print_scores(clips, methods | {"paper": live(params="paper")})
+
+
+def settling(clips: Path) -> None:
+    """The frame from which under 1% of an empty scene is flagged."""
+    clip = read(clips / SETTLING_CLIP, EMPTY_FRAMES)
+    methods = {"live": live(), "paper": live(params="paper"), **peers(median=True)}
+    for name, method in methods.items():
+        shares = np.array([np.mean(mask > 0) for mask in method(clip)])
+        frame = max(np.flatnonzero(shares >= 0.01) + 2, default=1)
+        print(f"{name}: settles", f"at frame {frame}" if frame <= EMPTY_FRAMES else "never")
+
+
+def speed(clips: Path) -> None:
+    """Frames in memory to masks in memory. Methods take turns, and each one's best run counts."""
+    clip = read(clips / SPEED_CLIP, SPEED_FRAMES)
+    methods = {"stream_foreground": live(), "BackgroundSubtractor": applied, **peers(median=False)}
+    runs = [[seconds_a_frame(method(clip)) for method in methods.values()] for _ in range(REPEATS)]
+    best = dict(zip(methods, np.min(runs, axis=0), strict=True))
+    print("| method | ms a frame | CPU ms | speed over MOG2 |\n|---|---|---|---|")
+    for name, (wall, cpu) in best.items():
+        print_row(name, [1000 * wall, 1000 * cpu, best["MOG2"][0] / wall])
+
+
+def seconds_a_frame(masks: Iterator[np.ndarray]) -> np.ndarray:
+    """Wall and CPU time, away from the start, which compiles, and from the end.
+
+    A stream works a few chunks ahead of its reader, equally so at both of the readings.
+    """
+    clocks = [(time.perf_counter(), time.process_time()) for _ in masks]
+    first, last = WARM_FRAMES, SPEED_FRAMES - 2 * WARM_FRAMES
+    return np.subtract(clocks[last], clocks[first]) / (last - first)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (accuracy, ingredients, settling, speed)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("clips", type=Path)
+    parser.add_argument("parts", nargs="*", help="by default, all four")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+    if not any(arguments.clips.glob("*/video.mp4")):
+        parser.error(f"{arguments.clips} has no folder with a video.mp4")
+    for name in arguments.parts or parts:
+        print(f"\n{name}\n")
+        parts[name](arguments.clips)
+
+
+if __name__ == "__main__":
+    main()
