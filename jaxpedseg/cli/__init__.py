@@ -1,5 +1,6 @@
 """The `jaxpedseg` command."""
 
+import importlib
 import signal
 from collections.abc import Sequence
 
@@ -14,10 +15,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     arguments = parser().parse_args(argv)
     try:
-        from jaxpedseg.cli import commands  # Only now, since --help should not wait for JAX.
-
+        # Only now, and only this one, so that nothing waits for imports that it does not need.
+        command = importlib.import_module(f"jaxpedseg.cli.commands.{arguments.command}")
         with warnings_shown(), handled(signal.SIGTERM, signal.default_int_handler):
-            return getattr(commands, arguments.command)(arguments)
+            return command.main(arguments)
     except USER_ERRORS as error:
         report_error(error)
         return 1

@@ -14,8 +14,8 @@ from PIL import Image
 import jaxpedseg
 from jaxpedseg import synthetic
 from jaxpedseg.cli import main
+from jaxpedseg.cli.commands.demo import write_demo
 from jaxpedseg.cli.console import advancing, progress_bar
-from jaxpedseg.cli.demo import write_demo
 from jaxpedseg.cli.signals import handled
 from jaxpedseg.io import writer
 

@@ -1,20 +1,39 @@
-"""The demo's input: a rendered street as a video, with its exact labels."""
+"""`jaxpedseg demo`: a rendered street as a video, its exact labels, and a run on it."""
 
+import itertools
 import tempfile
+from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 
-from jaxpedseg import synthetic
+from jaxpedseg import evaluation, synthetic
+from jaxpedseg.cli.console import say
+from jaxpedseg.cli.inputs import write
+from jaxpedseg.cli.process import set_up_process
 from jaxpedseg.io import pictures
 from jaxpedseg.io.documents import write_whole
 from jaxpedseg.io.errors import InputError
-from jaxpedseg.io.folder import make_room, mask_path
+from jaxpedseg.io.folder import OVERLAY, expect_room, make_room, mask_path
 from jaxpedseg.io.movie import MovieWriter
 from jaxpedseg.io.rows import JOINTS_FILE, TRACKS, track_row
+from jaxpedseg.pipelines.people import stream
 from jaxpedseg.pose import JOINTS
 
 VIDEO, LABELS, RESULT = Path("street.mp4"), Path("labels"), Path("result")
+
+
+def main(arguments: Namespace) -> int:
+    names = itertools.chain(["jaxpedseg-demo"], map("jaxpedseg-demo-{}".format, itertools.count(2)))
+    folder = arguments.output or next(path for path in map(Path, names) if not path.exists())
+    expect_room(folder, arguments.overwrite)
+    set_up_process()
+    say("Rendering a street scene with exact labels.")
+    write_demo(folder, arguments.overwrite)
+    write(stream(folder / VIDEO), folder / RESULT, overlay=True, overwrite=False)
+    print(evaluation.as_table(evaluation.evaluate(folder / RESULT, folder / LABELS)))
+    print(f"Watch {folder / RESULT / OVERLAY}, then try: jaxpedseg run VIDEO -o DIR")
+    return 0
 
 
 def write_demo(folder: Path, overwrite: bool) -> None:

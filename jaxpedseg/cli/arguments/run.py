@@ -1,0 +1,24 @@
+"""The arguments of `run`."""
+
+import argparse
+from pathlib import Path
+
+from jaxpedseg.cli.arguments.common import add_video_arguments
+
+
+def add_run_arguments(run: argparse.ArgumentParser) -> None:
+    add_video_arguments(run)
+    run.add_argument(
+        "--boxes",
+        type=Path,
+        metavar="FILE",
+        help="report only these people: rows of frame,id,left,top,width,height; id -1 is linked",
+    )
+    run.add_argument("--mattes", action="store_true", help="also write each person's alpha matte")
+    run.add_argument(
+        "--max-people",
+        type=int,
+        metavar="N",
+        help="how many can be followed at once (default: 16, or as many as the boxes need)",
+    )
+    run.add_argument("--seed", type=int, default=0, metavar="N", help="random seed (default: 0)")

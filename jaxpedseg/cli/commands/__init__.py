@@ -1,0 +1,1 @@
+"""One module per command, whose `main` takes the arguments and returns the exit status."""
