@@ -50,7 +50,8 @@ def init(config: Config, params: Params, key: PRNGKeyArray, view: View) -> State
         config.matching, matching, config.templates(), view.rgb, in_window, blob, step[0] / step[1]
     )
     guess = params.template_weight * (2 * box_filter(found.silhouette, 3) - 1)
-    mask = jax.nn.sigmoid(guess + jnp.minimum(foreground, params.template_weight / 2))
+    guess += jnp.minimum(foreground, params.template_weight / 2)
+    mask = jax.nn.sigmoid(view.overruled(guess, params.fixed.limit))
     return State(
         appearance.first_look(params.learning, view, mask * (view.beyond_box() < 0)),
         tracker.init(config.pose, params.pose, key, box, found.phase, found.heading),
@@ -97,8 +98,9 @@ def sight_of(config: Config, params: Params, context: Context) -> Sight:
     """What the pose is fitted to. Hidden parts count neither for it nor against it."""
     view = context.view
     evidence = total(config.pose_cues, cue_weights(params, view), context)
-    shown = jnp.tanh(evidence / params.sight_scale) * view.inside * (1 - view.nearer)
-    return Sight(view.window, shown, view.lab, context.motion.in_source).halved()
+    shown = view.overruled(jnp.tanh(evidence / params.sight_scale), 1.0)
+    shown *= view.inside * (1 - view.nearer)
+    return Sight(view.window, shown, view.lab, context.motion.in_source, view.marks).halved()
 
 
 def segment(config: Config, weights: Weights, context: Context) -> tuple[Image, Plane]:
@@ -109,7 +111,8 @@ def segment(config: Config, weights: Weights, context: Context) -> tuple[Image, 
 
     def one_pass(belief: Plane, _: None) -> tuple[Plane, Image]:
         evidence = lasting + total(config.pass_cues, weights, context._replace(belief=belief))
-        evidence = weights.sharpness * weights.limit * jnp.tanh(evidence / weights.limit)
+        evidence = view.overruled(jnp.tanh(evidence / weights.limit), 1.0)
+        evidence *= weights.sharpness * weights.limit
         coefficients = guided_coefficients(
             guide, lax.optimization_barrier(evidence), radius=config.radius, epsilon=weights.epsilon
         )

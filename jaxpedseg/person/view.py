@@ -10,6 +10,7 @@ from jaxtyping import Array, Float
 from jaxpedseg import background
 from jaxpedseg.arrays import Box, Frame, Image, Plane, Point, Scalar, box_centre
 from jaxpedseg.image import Window, rgb_to_lab, sample_window, window_inside
+from jaxpedseg.pose.marks import Marks
 
 MARGIN = 0.09  # of the box's height, on every side
 LEAST_WIDTH = 0.5  # of the box's height, for limbs that a narrow box leaves out
@@ -37,6 +38,10 @@ class View(NamedTuple):
     nearer: Plane
     """How likely it is that someone nearer to the camera is here."""
     farther: Plane
+    given: Plane | None = None
+    """A mask from outside: 1 on the person, -1 off them, and 0 where it says nothing."""
+    marks: Marks | None = None
+    """Joints from outside."""
 
     def pixels(self) -> Float[Array, "height width 2"]:
         """Where each pixel lies in the source."""
@@ -52,6 +57,12 @@ class View(NamedTuple):
         """1 down the middle of the box, and 0 at its sides."""
         across = 2 * (self.pixels()[..., 0] - box_centre(self.box)[0]) / self.box[2]
         return jnp.maximum(1 - across**2, 0) ** 2
+
+    def overruled(self, evidence: Plane, sure: Scalar) -> Plane:
+        """Some evidence, but `sure` on a given mask and minus that off it."""
+        if self.given is None:
+            return evidence
+        return evidence * (1 - jnp.abs(self.given)) + sure * self.given
 
     def flagged(self) -> Float[Array, ""]:
         """The share of the box's middle, where it is in sight, that shows foreground."""

@@ -59,7 +59,7 @@ class GivenBoxes:
         scores, measured = np.ones(self._rows, np.float32), np.zeros(self._rows, bool)
         for index, row in enumerate(self._frames.get(frame, ())):
             boxes[index], ids[index], scores[index], measured[index] = row
-        return Detections(boxes, ids, scores, measured)  # type: ignore[arg-type]
+        return Detections(boxes, ids, scores, measured, np.zeros(self._rows, bool), np.False_)  # type: ignore[arg-type]
 
 
 def _in_view(rows: Sequence[BoxRow], clip: Clip) -> Sequence[BoxRow]:

@@ -11,6 +11,7 @@ from jaxpedseg.pose.body import (
     silhouette,
 )
 from jaxpedseg.pose.gait import TYPICAL_CADENCE, TYPICAL_STEP, gait_angles
+from jaxpedseg.pose.marks import Marks
 from jaxpedseg.pose.skeleton import (
     BONES,
     JOINTS,
@@ -31,6 +32,7 @@ __all__ = [
     "TYPICAL_STEP",
     "Angles",
     "Limbs",
+    "Marks",
     "Pose",
     "body_distance",
     "coverage",

@@ -11,6 +11,7 @@ from jaxpedseg.arrays import Image, Plane, Point, Scalar
 from jaxpedseg.image import Window, halve, sample_points
 from jaxpedseg.pose.body import LIMBS, Limbs, body_distance, coverage
 from jaxpedseg.pose.dynamics import Stride
+from jaxpedseg.pose.marks import Marks
 
 COLOUR_BINS = 32
 _LEGS = np.array([name.endswith(("thigh", "shin")) for name in LIMBS]).nonzero()[0]
@@ -37,6 +38,7 @@ class Likelihoods(NamedTuple):
     facing: Scalar = 15.0  # concentration of the heading about the direction of travel
     across_spread: Scalar = 0.2  # body heights a second
     depth_spread: Scalar = 0.31  # body heights a second
+    mark_spread: Scalar = 0.03  # body heights by which the gait may miss a given joint
 
 
 class Sight(NamedTuple):
@@ -48,10 +50,11 @@ class Sight(NamedTuple):
     lab: Image
     motion: Image
     """How far each pixel has come since the last frame, in source pixels."""
+    marks: Marks | None = None
 
     def halved(self) -> "Sight":
         window = Window(self.window.to_source(jnp.full(2, 0.5)), 2 * self.window.step)
-        return Sight(window, halve(self.evidence), halve(self.lab), halve(self.motion))
+        return Sight(window, halve(self.evidence), halve(self.lab), halve(self.motion), self.marks)
 
     def pixels(self) -> tuple[Float[Array, " pixels"], Float[Array, " pixels"]]:
         """Source x and y of every pixel."""

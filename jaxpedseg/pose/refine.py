@@ -32,6 +32,7 @@ class Freedom(NamedTuple):
     stiffness: Scalar = 1600.0  # the image's weight, per squared body height of evidence
     draw: Scalar = 75.0  # of person pixels that the body misses, per squared body height away
     reach: Scalar = 0.27  # body heights, beyond which they draw less and less
+    mark: Scalar = 0.008  # body heights: the error of a given joint
     first_softness: Scalar = 0.04  # body heights: the first step reaches far,
     last_softness: Scalar = 0.021  # and the last is exact
 
@@ -56,19 +57,25 @@ def refine(params: Freedom, sight: Sight, prior: Pose, steps: int) -> Fit:
     on_legs = (y > prior.pelvis[1] + 0.1 * prior.height).astype(float)
     identity = jnp.eye(len(centre))
 
-    def geometry(offset: Array) -> tuple[tuple[Array, Array], Limbs]:
+    def geometry(offset: Array) -> tuple[tuple[Array, Array], tuple[Limbs, Array]]:
         pose = unravel(centre + spread * offset)
-        body = limbs(pose)
-        return (jnp.hstack([body.start[:, :2], body.end[:, :2], body.radii]).T, joints(pose)), body
+        body, posed = limbs(pose), joints(pose)
+        ends = jnp.hstack([body.start[:, :2], body.end[:, :2], body.radii]).T
+        return (ends, posed), (body, posed)
 
     def improve(offset: Array, softness: Array) -> tuple[Array, tuple[Array, Array]]:
-        (by_offset, moves), body = jax.jacfwd(geometry, has_aux=True)(offset)
+        (by_offset, moves), (body, posed) = jax.jacfwd(geometry, has_aux=True)(offset)
         distance, by_limb = _nearest_limb(body, x, y)
         misfit, pull, curvature = _energy(params, distance, evidence, softness, prior.height)
         jacobian = jnp.einsum("flo,flp->op", by_offset, by_limb)
-        information = jnp.matmul(jacobian * curvature, jacobian.T, precision="highest")
-        covariance = cho_solve(cho_factor(weight * information + identity), identity)
-        better = offset - covariance @ (weight * jacobian @ pull + offset)
+        information = weight * jnp.matmul(jacobian * curvature, jacobian.T, precision="highest")
+        gradient = weight * jacobian @ pull
+        if sight.marks is not None:
+            firmly = moves * (sight.marks.known / (params.mark * prior.height) ** 2)[:, None, None]
+            information += jnp.einsum("jxo,jxp->op", firmly, moves, precision="highest")
+            gradient += jnp.einsum("jxo,jx->o", firmly, posed - sight.marks.points)
+        covariance = cho_solve(cho_factor(information + identity), identity)
+        better = offset - covariance @ (gradient + offset)
         return better, (((moves @ covariance) * moves).sum((1, 2)), weight * misfit @ on_legs)
 
     schedule = jnp.linspace(params.last_softness, params.first_softness, steps)[::-1] * prior.height

@@ -34,8 +34,14 @@ def twin(params: Sides, stride: Stride, velocity: Point) -> Stride:
     return stride._replace(phase=stride.phase + 0.5, heading=jnp.arctan2(near, across))
 
 
-def reconsidered(params: Sides, naming: Naming, advantage: Scalar, dt: Scalar) -> Naming:
-    """Add a frame in which the pose fitted better than its twin by `advantage` nats."""
+def reconsidered(
+    params: Sides, naming: Naming, advantage: Scalar, dt: Scalar, given: Scalar = 0.0
+) -> Naming:
+    """Add a frame in which the pose fitted better than its twin by `advantage` nats.
+
+    `given` is the log odds from joints that were named outside, which overrule the image.
+    """
     odds = jnp.minimum(naming.odds + params.rate * dt * advantage, params.limit)
+    odds = jnp.where(jnp.abs(given) > params.margin, jnp.sign(given) * params.limit, odds)
     wrong = odds < -params.margin
     return Naming(jnp.where(wrong, -odds, odds), naming.exchanged ^ wrong)

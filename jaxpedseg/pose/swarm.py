@@ -11,6 +11,7 @@ from jaxpedseg.pose import dynamics, likelihoods
 from jaxpedseg.pose.body import limbs
 from jaxpedseg.pose.dynamics import Stride
 from jaxpedseg.pose.likelihoods import LegColours, Sight
+from jaxpedseg.pose.marks import misfits
 from jaxpedseg.pose.particles import LogWeights, resample, reweigh
 from jaxpedseg.pose.placement import styled
 from jaxpedseg.pose.settings import Config, Params
@@ -79,6 +80,11 @@ def corrected(
         fused = scores @ weights
     else:
         fused = jnp.log(jnp.exp(scores - scores.max(0)) @ weights + 1e-30)
+    if (marks := sight.marks) is not None:
+        # Which leg is which is no business of the particles'.
+        fused -= jax.vmap(
+            lambda stride: misfits(marks, styled(expected, stride), terms.mark_spread).min()
+        )(swarm.strides)
     log_weights, _ = reweigh(swarm.log_weights, fused + travelled)
     return Swarm(
         swarm.strides, log_weights, legs, dynamics.mean_stride(swarm.strides, jnp.exp(log_weights))

@@ -1,5 +1,6 @@
 """One person's pose through time: particles follow the gait, and a fit finds the rest."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -12,6 +13,7 @@ from jaxpedseg.pose.body import limbs
 from jaxpedseg.pose.confidence import expected_errors
 from jaxpedseg.pose.dynamics import Stride
 from jaxpedseg.pose.likelihoods import LegColours, Sight
+from jaxpedseg.pose.marks import misfits
 from jaxpedseg.pose.refine import Fit, refine
 from jaxpedseg.pose.settings import Config, Params
 from jaxpedseg.pose.skeleton import Angles, Pose
@@ -82,6 +84,7 @@ def step(
     )
 
     mean, twin = particles.mean, sides.twin(params.sides, particles.mean, velocity)
+    sight, named = _marks_to_suit(params, sight, placement.styled(expected, mean))
     fit, advantage = _fit_both(config, params, sight, expected, state.style, mean, twin)
     errors = expected_errors(
         params.doubt, sight, fit, particles.strides, jnp.exp(particles.log_weights)
@@ -91,7 +94,7 @@ def step(
     colours = state.colours.updated(
         likelihoods.leg_histogram(sight, likelihoods.leg_points(limbs(fit.pose)))
     )
-    naming = sides.reconsidered(params.sides, state.naming, advantage, dt)
+    naming = sides.reconsidered(params.sides, state.naming, advantage, dt, named)
     particles, style = jax.tree.map(
         lambda kept, other: jnp.where(naming.exchanged == state.naming.exchanged, kept, other),
         (particles, style),
@@ -99,6 +102,17 @@ def step(
     )
     output = Output(fit.pose, mean.phase, errors, state.naming.exchanged)
     return State(particles, style, box, travel, colours, naming), output
+
+
+def _marks_to_suit(params: Params, sight: Sight, pose: Pose) -> tuple[Sight, Scalar]:
+    """Given joints, named as the pose names its limbs, and the log odds that it is right."""
+    if sight.marks is None:
+        return sight, 0.0
+    as_named, exchanged = misfits(sight.marks, pose, params.likelihoods.mark_spread)
+    marks = jax.tree.map(
+        partial(jnp.where, as_named <= exchanged), sight.marks, sight.marks.limbs_exchanged()
+    )
+    return sight._replace(marks=marks), exchanged - as_named
 
 
 def _fit_both(

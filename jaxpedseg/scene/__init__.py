@@ -1,6 +1,7 @@
 """A whole frame: who is there, their masks and their poses. A clip is `lax.scan` over `step`."""
 
 from jaxpedseg.scene import lookahead, tracks
+from jaxpedseg.scene.hints import Hints
 from jaxpedseg.scene.model import (
     PAPER,
     Config,
@@ -17,6 +18,7 @@ from jaxpedseg.scene.people import People
 __all__ = [
     "PAPER",
     "Config",
+    "Hints",
     "Observation",
     "Output",
     "Params",

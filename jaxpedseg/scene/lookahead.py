@@ -39,6 +39,7 @@ def init(config: Config) -> State:
         overflow=jnp.zeros(frames, int),
         last_seen=box,
         gap=count,
+        rows=count,
     )
     figures = jax.tree.map(lambda leaf: rows(*leaf.shape, dtype=leaf.dtype), person.no_figure())
     return State(Record(nobody, figures, jnp.zeros(frames)), jnp.zeros(frames, bool))

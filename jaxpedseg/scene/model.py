@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import lax
-from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt8, UInt32
+from jaxtyping import Array, Float, Int, UInt8, UInt32
 
 from jaxpedseg import background as background_model
 from jaxpedseg import person as person_model
 from jaxpedseg.arrays import Frame, Plane, Scalar
 from jaxpedseg.scene import tracks as tracker
-from jaxpedseg.scene.occlusion import rivals
+from jaxpedseg.scene.hints import Hints, impose
 from jaxpedseg.scene.paint import MOST_SLOTS, paint
+from jaxpedseg.scene.slots import follow_all
 from jaxpedseg.scene.tracks import Detections, Tracks
 
 
@@ -55,7 +55,9 @@ class Observation(NamedTuple):
     dt: Scalar
     """Seconds since the last frame."""
     detections: Detections | None = None
-    """If given, only these people are reported."""
+    """If given, only these people are followed, unless `Config.tracks.search` is set."""
+    hints: Hints | None = None
+    """Masks and joints for some of the detections."""
 
 
 class State(NamedTuple):
@@ -118,7 +120,7 @@ def step(
     config: Config, params: Params, state: State, observation: Observation
 ) -> tuple[State, Output]:
     """Take in one frame."""
-    frame, dt, detections = observation
+    frame, dt, detections, hints = observation
     learned, scenery = background_model.step(
         config.background, params.background, state.background, frame, dt, state.hold
     )
@@ -126,12 +128,23 @@ def step(
         config.tracks, params.tracks, state.tracks, frame, scenery, dt, detections
     )
     key = jax.random.fold_in(jax.random.wrap_key_data(state.key), state.frames)
-    people, (masks, figures) = _follow(
-        config, params, state.people, key, frame, scenery, tracks, dt
+    reduction = config.background.reduction(*frame.shape[:2])
+    people, (masks, figures) = follow_all(
+        config.person,
+        params.person,
+        state.people,
+        key,
+        frame,
+        scenery,
+        reduction,
+        _with_slack(params, tracks),
+        hints,
+        dt,
     )
     owners = paint(frame, masks, tracks.ids != 0)
+    if hints is not None:
+        owners = impose(hints, tracks.rows, owners)
 
-    reduction = config.background.reduction(*frame.shape[:2])
     sure = jnp.append(False, tracks.confirmed & tracks.seen)
     rows, columns = (jnp.arange(size) * reduction + reduction // 2 for size in state.hold.shape)
     hold = sure[owners.at[rows[:, None], columns].get(mode="clip")].astype(float)
@@ -141,43 +154,7 @@ def step(
     )
 
 
-def _follow(
-    config: Config,
-    params: Params,
-    people: person_model.State,
-    key: PRNGKeyArray,
-    frame: Frame,
-    scenery: background_model.Output,
-    tracks: Tracks,
-    dt: Scalar,
-) -> tuple[person_model.State, person_model.Output]:
-    """Step the person in each slot. Under `vmap` an empty slot would cost as much as a full one."""
-    reduction = config.background.reduction(*frame.shape[:2])
-    present = tracks.ids != 0
+def _with_slack(params: Params, tracks: Tracks) -> Tracks:
     slack = jnp.stack([-params.side_slack, 0, 2 * params.side_slack, params.foot_slack])
-    boxes = tracks.boxes + jnp.where(tracks.given[:, None], 0, slack * tracks.boxes[:, 3:])
-
-    def follow(
-        slot: Array, state: person_model.State
-    ) -> tuple[person_model.State, person_model.Output]:
-        others = rivals(slot, boxes, people.appearance.mask, present & ~tracks.born)
-        view = person_model.observe(
-            config.person.window, frame, boxes[slot], scenery, reduction, *others
-        )
-        birth_key, step_key = jax.random.split(jax.random.fold_in(key, tracks.ids[slot]))
-        state = lax.cond(
-            tracks.born[slot],
-            lambda: person_model.init(config.person, params.person, birth_key, view),
-            lambda: state,
-        )
-        return person_model.step(config.person, params.person, state, step_key, view, dt)
-
-    traced_once = jax.jit(follow)
-    _, shapes = traced_once.eval_shape(
-        jnp.zeros((), int), jax.tree.map(lambda leaf: leaf[0], people)
-    )
-    nothing = jax.tree.map(lambda leaf: jnp.ones(leaf.shape, leaf.dtype), shapes)
-    return lax.map(
-        lambda row: lax.cond(present[row[0]], traced_once, lambda _, state: (state, nothing), *row),
-        (jnp.arange(len(present)), people),
-    )
+    slack = jnp.where(tracks.given[:, None], 0, slack * tracks.boxes[:, 3:])
+    return tracks._replace(boxes=tracks.boxes + slack)

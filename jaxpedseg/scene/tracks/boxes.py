@@ -19,9 +19,13 @@ class Detections(NamedTuple):
     ids: Int[Array, " rows"]
     """Above 0 a given id, -1 a box still to be linked, 0 an empty row."""
     scores: Float[Array, " rows"]
-    """The rank of the box's confidence among all boxes of its source, in (0, 1]."""
+    """Above 0. A weak detector's boxes go by their rank, up to 1, and a certain box has 2."""
     measured: Bool[Array, " rows"]
     """False for a row interpolated in a gap between an id's first and last boxes."""
+    onward: Bool[Array, " rows"] | bool = False
+    """Whether to follow a given id by the pixels alone when it has no row. Otherwise it ends."""
+    complete: Bool[Array, ""] | bool = False
+    """A good detector has searched this frame, so having no box counts against a track."""
 
 
 class Tracks(NamedTuple):
@@ -47,6 +51,8 @@ class Tracks(NamedTuple):
     """The box on the latest frame with evidence, where a bridge over a gap starts."""
     gap: Int[Array, " slots"]
     """Frames since then."""
+    rows: Int[Array, " slots"]
+    """Each person's row among this frame's detections, or -1."""
 
 
 def to_bodies(boxes: Boxes) -> Bodies:

@@ -85,7 +85,13 @@ def link(
     repeated = (tracked & (followed & roster.alive)[:, None]).any(0) | (inner & better).any(0)
     new = ~pairs.any(0) & ((found.ids > 0) | ~repeated)
     belief = worth - params.ground * line.oddness(bodies)
-    return roster, detected, Newcomers(found.boxes, found.ids * new, belief)
+    roster = roster._replace(row=jnp.where(detected, row, -1))
+    onward = found.onward & (found.ids > 0)
+    return (
+        roster,
+        detected,
+        Newcomers(found.boxes, found.ids * new, belief, jnp.arange(len(new)), onward),
+    )
 
 
 def as_given(

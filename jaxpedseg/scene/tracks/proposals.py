@@ -96,7 +96,8 @@ def propose(params: Params, view: View, smallest: float, line: Line, known: Know
     scores = score(candidates)
     ranked = jnp.where(scores > params.threshold / 2, preference(candidates, scores), -jnp.inf)
     bodies, margins = lax.scan(take_best, ranked, length=COUNT)[1]
-    return Newcomers(to_boxes(bodies, figure.ASPECT), jnp.where(margins > 0, -1, 0), margins)
+    ids = jnp.where(margins > 0, -1, 0)
+    return Newcomers.unannounced(to_boxes(bodies, figure.ASPECT), ids, margins)
 
 
 def _crowding(params: Params, body: Float[Array, "3"], known: Known) -> Array:

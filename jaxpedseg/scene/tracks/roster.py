@@ -18,7 +18,13 @@ class Roster(NamedTuple):
     ids: Int[Array, " slots"]
     """0 for an empty slot."""
     named: Bool[Array, " slots"]
-    """The id was given from outside."""
+    """A row with their id was given for this frame."""
+    onward: Bool[Array, " slots"]
+    """They are known to be a person, and are followed between and beyond such rows."""
+    vouched: Bool[Array, " slots"]
+    """They have had a box from outside."""
+    row: Int[Array, " slots"]
+    """That of this frame's box, or -1."""
     motion: kalman.Gaussian
     aspect: Float[Array, " slots"]
     """The box's width in heights."""
@@ -64,6 +70,14 @@ class Newcomers(NamedTuple):
     ids: Int[Array, " rows"]
     """As in `Detections`: given, -1 for a new one, or 0 for nobody."""
     belief: Float[Array, " rows"]
+    row: Int[Array, " rows"]
+    """Among the detections, or -1."""
+    onward: Bool[Array, " rows"]
+
+    @staticmethod
+    def unannounced(boxes: Array, ids: Array, belief: Array) -> "Newcomers":
+        """People of whom nobody has told."""
+        return Newcomers(boxes, ids, belief, jnp.full_like(ids, -1), jnp.zeros(len(ids), bool))
 
 
 def enrol(params: kalman.Params, people: Newcomers) -> Roster:
@@ -72,6 +86,9 @@ def enrol(params: kalman.Params, people: Newcomers) -> Roster:
     return Roster(
         ids=people.ids,
         named=people.ids > 0,
+        onward=people.onward,
+        vouched=people.row >= 0,
+        row=people.row,
         motion=jax.vmap(kalman.start, (None, 0))(params, bodies),
         aspect=people.boxes[:, 2] / bodies[:, 2],
         colours=jnp.zeros((len(zero), figure.BANDS, signature.BINS)),

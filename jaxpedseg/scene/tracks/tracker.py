@@ -75,7 +75,9 @@ def init(
 ) -> State:
     """Nobody yet. `first_id` is the lowest id to hand out: keep it above every given one."""
     slots = config.capacity
-    nobody = Newcomers(jnp.ones((slots, 4)), jnp.zeros(slots, jnp.int32), jnp.zeros(slots))
+    nobody = Newcomers.unannounced(
+        jnp.ones((slots, 4)), jnp.zeros(slots, jnp.int32), jnp.zeros(slots)
+    )
     return State(
         roster=enrol(params.motion, nobody),
         sightings=jnp.zeros((3, 3)),
@@ -206,4 +208,5 @@ def _describe(
         overflow=overflow,
         last_seen=roster.last_seen,
         gap=roster.gap,
+        rows=jnp.where(roster.alive, roster.row, -1),
     )

@@ -1,0 +1,37 @@
+"""Joints that are known from outside, in some frames and for some of the body."""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float
+
+from jaxpedseg.arrays import Scalar
+from jaxpedseg.pose.skeleton import JOINTS, OTHER_SIDE, Pose, joints
+
+_SWINGING = [name.endswith(("elbow", "wrist", "knee", "ankle")) for name in JOINTS]
+_OTHER_LIMB = np.where(_SWINGING, OTHER_SIDE, np.arange(len(JOINTS)))
+
+
+class Marks(NamedTuple):
+    points: Float[Array, "joints 2"]
+    """In source pixels; finite even where not known."""
+    known: Bool[Array, " joints"]
+
+    def limbs_exchanged(self) -> "Marks":
+        """As they would be half a stride on."""
+        return Marks(self.points[_OTHER_LIMB], self.known[_OTHER_LIMB])
+
+
+def misfits(marks: Marks, pose: Pose, spread: Scalar) -> Float[Array, "2"]:
+    """A gait's negative log likelihood, as the limbs are named and with them exchanged.
+
+    `spread` is in body heights. The tails are heavy, since limbs do much that no gait does.
+    """
+    posed, variance = joints(pose), (spread * pose.height) ** 2
+    return jnp.stack(
+        [
+            2 * (known * jnp.log1p(((posed - points) ** 2).sum(1) / (4 * variance))).sum()
+            for points, known in (marks, marks.limbs_exchanged())
+        ]
+    )
