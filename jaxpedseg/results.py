@@ -1,15 +1,30 @@
 """What the user gets for each frame, as NumPy arrays in source pixels."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, UInt8, UInt16
 
-from jaxpedseg.mattes import Matte
-
 FOREGROUND = 255
 """The mask value for "someone or something, id unknown"."""
 LARGEST_LABEL = 65535
+
+
+class Matte(NamedTuple):
+    """One person's alpha, cropped to them."""
+
+    left: int
+    top: int
+    alpha: np.ndarray
+    """float32 (rows, columns), from 0 to 1."""
+
+    @property
+    def region(self) -> tuple[slice, slice]:
+        """The part of the frame that it covers: `frame[matte.region]`."""
+        rows, columns = self.alpha.shape
+        return slice(self.top, self.top + rows), slice(self.left, self.left + columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,3 +68,11 @@ class FrameResult:
     """How many more people were seen than there was room for."""
     image: UInt8[np.ndarray, "height width 3"] | None = field(default=None, repr=False)
     """The frame itself, while streaming; a stored result does not keep it."""
+    _reread: Callable[[], UInt8[np.ndarray, "height width 3"]] | None = field(
+        default=None, repr=False
+    )
+
+    def _repr_png_(self) -> bytes:
+        from jaxpedseg import display  # Which imports this module.
+
+        return display.as_png(self)

@@ -1,7 +1,7 @@
 """MOTChallenge rows: `frame,id,left,top,width,height[,confidence,...]`, counted from 1."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -42,9 +42,15 @@ class BoxRow(NamedTuple):
 def read_boxes(boxes: Boxes) -> list[BoxRow]:
     """The rows, checked, in order of frame and id."""
     if isinstance(boxes, str | os.PathLike):
-        table = read_table(Path(boxes), _COLUMNS, required=6)
-    else:
-        table = _array_rows(boxes)
+        return boxes_of(box_rows(Path(boxes)))
+    return boxes_of(_array_rows(boxes))
+
+
+def box_rows(path: Path) -> Iterator[Row]:
+    return read_table(path, _COLUMNS, required=6)
+
+
+def boxes_of(table: Iterable[Row]) -> list[BoxRow]:
     rows, seen = [], set()
     for row in map(_box_row, table):
         if row.id != UNLINKED and (row.frame, row.id) in seen:

@@ -34,6 +34,10 @@ class ImageFiles(Clip):
                 if sorted(image.size) != sorted([self.width, self.height]):
                     raise self._odd_size(file, *image.size)
 
+    @property
+    def files(self) -> Sequence[Path]:
+        return self._files
+
     def _pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
         for index in indices:
             with open_image(self._files[index]) as image:

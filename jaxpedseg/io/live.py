@@ -29,6 +29,9 @@ class Feed(Source):
     dropped = 0
     """Frames passed over so far because the reader of `frames` fell behind."""
 
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"dropped_frames": self.dropped}
+
     def _start(self, frames: Generator[TimedFrame]) -> None:
         first = next(frames, None)
         if first is None:

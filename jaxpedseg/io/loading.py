@@ -2,19 +2,23 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
 from jaxtyping import UInt16
 
+from jaxpedseg import display
 from jaxpedseg.io import pictures
 from jaxpedseg.io.documents import read_document
 from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.folder import MASKS, RECORD, matte_path
+from jaxpedseg.io.footage import Footage
 from jaxpedseg.io.images import images_in
-from jaxpedseg.io.rows import TRACKS, read_people
+from jaxpedseg.io.people import Cast, read_casts
+from jaxpedseg.io.source import Clip
 from jaxpedseg.results import FrameResult, Person
 
 
@@ -24,19 +28,24 @@ class Result(Sequence[FrameResult]):
 
     record: Mapping[str, Any]
     """What run.json holds: the input, the settings and the parameters."""
+    footage: Footage
     _masks: Sequence[tuple[int, Path | bytes]]
-    _people: Mapping[int, Sequence[Person]]
+    _casts: Mapping[int, Cast]
     folder: Path | None = None
 
     @property
     def ids(self) -> list[int]:
         """Everyone who was reported."""
-        return sorted({person.id for people in self._people.values() for person in people})
+        return sorted(self.last_frames())
+
+    def last_frames(self) -> dict[int, int]:
+        """The number of each id's last frame."""
+        return {person.id: n for n, cast in self._casts.items() for person in cast.people}
 
     def track(self, id: int) -> dict[int, Person]:
         """One person, by frame number."""
-        frames = self._people.items()
-        return {n: self._with_matte(n, p) for n, people in frames for p in people if p.id == id}
+        people = ((n, person) for n, cast in self._casts.items() for person in cast.people)
+        return {n: self._with_matte(n, person) for n, person in people if person.id == id}
 
     def masks(self) -> UInt16[np.ndarray, "frames height width"]:
         """All the masks in one array."""
@@ -53,18 +62,25 @@ class Result(Sequence[FrameResult]):
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
         number, png = self._masks[index]
-        mask, notes = pictures.decode(png)
-        return FrameResult(
-            number=number,
-            # An image editor drops the notes.
-            time=float(notes.get("time", (number - 1) / self.record["input"]["fps"])),
-            mask=mask.astype(np.uint16 if self.record["command"] == "run" else np.uint8),
-            people=tuple(self._with_matte(number, p) for p in self._people.get(number, ())),
-            overflow=int(notes.get("overflow", 0)),
-        )
+        return self._frame(number, png, self._casts.get(number, Cast()))
 
     def __repr__(self) -> str:
         return f"<Result: {len(self)} frames, {len(self.ids)} people>"
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self, self.footage)
+
+    def _frame(self, number: int, png: Path | bytes, cast: Cast) -> FrameResult:
+        mask, notes = pictures.decode(png)
+        time = (number - 1) / self.record["input"]["fps"] if cast.time is None else cast.time
+        return FrameResult(
+            number=number,
+            time=float(notes.get("time", time)),  # An image editor drops the notes.
+            mask=mask.astype(np.uint16 if self.record["command"] == "run" else np.uint8),
+            people=tuple(self._with_matte(number, person) for person in cast.people),
+            overflow=int(notes.get("overflow", 0)),
+            _reread=partial(self.footage.image, number),
+        )
 
     def _with_matte(self, frame: int, person: Person) -> Person:
         if self.folder is None or not (path := matte_path(self.folder, frame, person.id)).exists():
@@ -74,27 +90,42 @@ class Result(Sequence[FrameResult]):
 
 def collect(frames: Iterable[FrameResult], describe: Callable[[], dict[str, Any]]) -> Result:
     """Keep a run in memory. `describe` gives its record once it has ended."""
-    masks, people = [], {}
+    masks, casts = [], {}
     for frame in frames:
         masks.append((frame.number, pictures.encode_frame(frame)))
-        people[frame.number] = frame.people
-    return Result(describe(), masks, people)
+        casts[frame.number] = Cast(frame.people)
+    record, source = describe(), getattr(frames, "source", None)
+    array = source if isinstance(source, Clip) and source.path is None else None
+    return Result(record, Footage(record["input"], array), masks, casts)
 
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """Read a result folder, also one whose run was stopped or is still going."""
-    folder = Path(folder)
+    result, casts = _open(Path(folder))
+    return dataclasses.replace(result, _casts=dict(casts))
+
+
+def read_through(folder: Path) -> tuple[Result, Iterator[FrameResult]]:
+    """A result without its people, and its whole frames one by one, which are not kept."""
+    result, casts = _open(folder)
+    pairs = zip(result._masks, casts, strict=True)
+    return result, (result._frame(*mask, cast) for mask, (_, cast) in pairs)
+
+
+def mask_values(record: Mapping[str, Any]) -> dict[int, int]:
+    """The label of each id that is not its own."""
+    return {int(person): label for person, label in record.get("mask_values", {}).items()}
+
+
+def _open(folder: Path) -> tuple[Result, Iterator[tuple[int, Cast]]]:
     record = read_document(folder / RECORD)
     if not {"finished", "command", "input"} <= record.keys():
         raise InputError(f"{folder / RECORD} is not the record of a run")
     masks = numbered_images(folder / MASKS)
     if not record["finished"]:
         log.warning(f"the run in {folder} did not finish; it holds {len(masks)} frames")
-    labels = {int(person): label for person, label in record.get("mask_values", {}).items()}
-    people = (
-        read_people(folder, labels, max(masks, default=0)) if (folder / TRACKS).exists() else {}
-    )
-    return Result(record, list(masks.items()), people, folder)
+    casts = zip(masks, read_casts(folder, list(masks), mask_values(record)), strict=True)
+    return Result(record, Footage(record["input"]), list(masks.items()), {}, folder), casts
 
 
 def numbered_images(folder: Path) -> dict[int, Path]:

@@ -1,9 +1,11 @@
 """What every kind of input has in common: upright RGB frames of one size, each with its time."""
 
+import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from jaxtyping import UInt8
@@ -14,6 +16,7 @@ Pixels: TypeAlias = UInt8[np.ndarray, "height width 3"]
 
 DEFAULT_FPS = 25.0
 SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 32, 8192, 8192 * 4352
+_SAMPLE = 1 << 20  # bytes
 
 
 class TimedFrame(NamedTuple):
@@ -38,6 +41,16 @@ class Source(ABC):
     def frames(self) -> Generator[TimedFrame]:
         """Every frame in order."""
 
+    def describe(self) -> dict[str, Any]:
+        """What run.json holds about it."""
+        return {
+            "path": self.path and str(self.path.absolute()),
+            "name": self.name,
+            "width": self.width,
+            "height": self.height,
+            "fps": self.fps,
+        }
+
     def _set_size(self, height: int, width: int) -> None:
         sides = sorted([width, height])
         if sides[0] < SMALLEST_SIDE or sides[1] > LARGEST_SIDE or width * height > MOST_PIXELS:
@@ -52,6 +65,29 @@ class Clip(Source):
     """A source of known length, which can be read more than once and out of order."""
 
     length: int
+
+    @property
+    def files(self) -> Sequence[Path]:
+        return [self.path] if self.path else []
+
+    @cached_property
+    def fingerprint(self) -> str | None:
+        """Tells a copy of the files from another recording, by the ends of the first and last."""
+        crc = 0
+        for path in (*self.files[:1], *self.files[-1:]):
+            with path.open("rb") as file:
+                for start in (0, max(path.stat().st_size - _SAMPLE, 0)):
+                    file.seek(start)
+                    crc = zlib.crc32(file.read(_SAMPLE), crc)
+        return f"{crc:08x}" if self.files else None
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"length": self.length, "fingerprint": self.fingerprint}
+
+    def at(self, index: int) -> Pixels:
+        for image in self._pick([index] if index < self.length else []):
+            return image
+        raise InputError(f"{self.name} ends before frame {index + 1}")
 
     def sample(self, count: int) -> UInt8[np.ndarray, "count height width 3"]:
         """Frames at even steps from the first to the last; a short clip repeats some."""

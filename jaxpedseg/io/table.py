@@ -1,6 +1,7 @@
 """Text tables, however an editor or a spreadsheet saved them."""
 
 import csv
+import itertools
 import math
 import re
 from collections import Counter
@@ -70,32 +71,36 @@ def read_table(
     Without a header the columns come in that order. The first `required` must be present.
     """
     lines = _lines(path)
-    separator = _separator([line for _, line in lines])
+    head = list(itertools.islice(lines, 100))
+    separator = _separator([line for _, line in head])
     places, started = {name: place for place, name in enumerate(columns)}, False
-    for number, line in lines:
+    for number, line in itertools.chain(head, lines):
         place, cells = f"{path}, line {number}", _split(line, separator)
         if "frame" in (header := _header(cells, columns)):
             if missing := [name for name in list(columns)[:required] if name not in header]:
                 raise InputError(f"{place}: the header lacks {', '.join(missing)}")
             places, started = header, True
         elif any(cells) and not cells[0].startswith("#"):
-            started |= not needs_header and sum(bool(_NUMBER.match(cell)) for cell in cells) > 2
-            if started:  # Anything before is a title.
+            if not started and not needs_header:  # Anything before the numbers is a title.
+                started = sum(bool(_NUMBER.match(cell)) for cell in cells) > 2
+            if started:
                 named = {name: cells[at] for name, at in places.items() if at < len(cells)}
                 yield Row(place, named, decimal_comma=separator != ",")
-    if lines and not started:
+    if head and not started:
         expected = "header with" if needs_header else "rows of"
         raise InputError(f"{path} has no {expected} {','.join(list(columns)[:required])}")
 
 
-def _lines(path: Path) -> list[tuple[int, str]]:
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
     try:
-        text = path.read_text("utf-8-sig", errors="replace")
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            for number, line in enumerate(file, 1):
+                if "\0" in line:
+                    raise InputError(f"{path} is not UTF-8 text; save it as CSV in UTF-8")
+                if line.strip():
+                    yield number, line.removesuffix("\n")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text; save it as CSV in UTF-8")
-    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
 
 
 def _separator(lines: list[str]) -> str:
@@ -105,7 +110,7 @@ def _separator(lines: list[str]) -> str:
         spaced = len(line.split()) > 4 and not re.search(r",\s|\s,", line)
         return next((mark for mark in ";\t|" if line.count(mark) > 3), " " if spaced else ",")
 
-    return max(votes := Counter(map(of, reversed(lines[-50:]))), key=votes.__getitem__, default=",")
+    return max(votes := Counter(map(of, reversed(lines))), key=votes.__getitem__, default=",")
 
 
 def _split(line: str, separator: str) -> list[str]:
