@@ -1,9 +1,12 @@
 """Step the person in each slot."""
 
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree
 
 from jaxpedseg import background, person
 from jaxpedseg.arrays import Frame, Scalar
@@ -11,39 +14,76 @@ from jaxpedseg.scene.hints import Hints, add_to_view
 from jaxpedseg.scene.occlusion import rivals
 from jaxpedseg.scene.tracks import Tracks
 
+Flags: TypeAlias = Bool[Array, " slots"]
+Follow: TypeAlias = Callable[[PyTree, Array, PyTree, Array], tuple[PyTree, PyTree]]
+"""`follow(shared, slot, state, born) -> (state, output)`. `shared` is all else that it reads."""
+OverSlots: TypeAlias = Callable[[Follow, PyTree, PyTree, Flags, Flags], tuple[PyTree, PyTree]]
+"""A way to step every present slot. An empty one keeps its state, and its output is all ones."""
 
-def follow_all(
+
+class Shared(NamedTuple):
+    """What everyone in a frame sees."""
+
+    key: PRNGKeyArray
+    frame: Frame
+    scenery: background.Output
+    tracks: Tracks
+    hints: Hints | None
+    dt: Scalar
+    last_masks: Float[Array, "slots height width"]
+
+
+def in_turn(
+    follow: Follow, shared: PyTree, states: PyTree, present: Flags, born: Flags
+) -> tuple[PyTree, PyTree]:
+    """One person after another, in place, so that an empty slot costs nothing on a CPU."""
+    # Without the checkpoint, a gradient would store the intermediates of empty slots too.
+    traced_once = jax.jit(jax.checkpoint(follow, prevent_cse=False))
+    slots = jnp.arange(len(present))
+
+    def step(states: PyTree, slot: Array) -> tuple[PyTree, PyTree]:
+        return traced_once(shared, slot, jax.tree.map(lambda leaf: leaf[slot], states), born[slot])
+
+    def visit(results: PyTree, slot: Array) -> PyTree:
+        return jax.tree.map(
+            lambda rows, new: lax.dynamic_update_index_in_dim(rows, new, slot, 0),
+            results,
+            step(results[0], slot),
+        )
+
+    def unless_empty(results: PyTree, slot: Array) -> tuple[PyTree, None]:
+        return lax.cond(present[slot], visit, lambda same, _: same, results, slot), None
+
+    _, shapes = jax.eval_shape(step, states, slots[0])
+    outputs = jax.tree.map(lambda leaf: jnp.ones((len(slots), *leaf.shape), leaf.dtype), shapes)
+    return lax.scan(unless_empty, (states, outputs), slots)[0]
+
+
+def follow_everyone(
     config: person.Config,
     params: person.Params,
     people: person.State,
-    key: PRNGKeyArray,
-    frame: Frame,
-    scenery: background.Output,
+    shared: Shared,
     reduction: int,
-    tracks: Tracks,
-    hints: Hints | None,
-    dt: Scalar,
-) -> tuple[person.State, person.Output]:
-    """Everyone in turn. Under `vmap` an empty slot would cost as much as a full one."""
-    present, boxes = tracks.ids != 0, tracks.boxes
+    over_slots: OverSlots = in_turn,
+) -> tuple[person.State, tuple[person.Output, person.View]]:
+    """Each slot's new state, its output, and what it saw."""
 
-    def follow(slot: Array, state: person.State) -> tuple[person.State, person.Output]:
-        others = rivals(slot, boxes, people.appearance.mask, present & ~tracks.born)
-        view = person.observe(config.window, frame, boxes[slot], scenery, reduction, *others)
+    def follow(shared: Shared, slot: Array, state: person.State, born: Array) -> PyTree:
+        key, frame, scenery, tracks, hints, dt, last_masks = shared
+        others = rivals(slot, tracks.boxes, last_masks, (tracks.ids != 0) & ~tracks.born)
+        view = person.observe(config.window, frame, tracks.boxes[slot], scenery, reduction, *others)
         if hints is not None:
             view = add_to_view(hints, tracks.rows[slot], view)
         birth_key, step_key = jax.random.split(jax.random.fold_in(key, tracks.ids[slot]))
-        state = lax.cond(
-            tracks.born[slot], lambda: person.init(config, params, birth_key, view), lambda: state
-        )
-        return person.step(config, params, state, step_key, view, dt)
+        state = lax.cond(born, lambda: person.init(config, params, birth_key, view), lambda: state)
+        state, output = person.step(config, params, state, step_key, view, dt)
+        return state, (output, view)
 
-    traced_once = jax.jit(follow)
-    _, shapes = traced_once.eval_shape(
-        jnp.zeros((), int), jax.tree.map(lambda leaf: leaf[0], people)
-    )
-    nothing = jax.tree.map(lambda leaf: jnp.ones(leaf.shape, leaf.dtype), shapes)
-    return lax.map(
-        lambda row: lax.cond(present[row[0]], traced_once, lambda _, state: (state, nothing), *row),
-        (jnp.arange(len(present)), people),
-    )
+    return over_slots(follow, shared, people, shared.tracks.ids != 0, shared.tracks.born)
+
+
+def follow_all(config, params, people, key, frame, scenery, reduction, tracks, hints, dt):  # type: ignore[no-untyped-def]
+    shared = Shared(key, frame, scenery, tracks, hints, dt, people.appearance.mask)
+    people, (output, _) = follow_everyone(config, params, people, shared, reduction)
+    return people, output
