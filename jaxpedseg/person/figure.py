@@ -25,6 +25,8 @@ class Figure(NamedTuple):
     visible_share: Float[Array, ""]
     extent: Box
     """The box about their mask; of size 0 if that is empty."""
+    marks: skeleton.Marks
+    """The joints that were given."""
 
 
 def no_figure() -> Figure:
@@ -32,7 +34,8 @@ def no_figure() -> Figure:
     zero, count = jnp.zeros(()), len(skeleton.JOINTS)
     nobody = skeleton.Pose(jnp.zeros(2), zero, zero, skeleton.Angles.upright(), jnp.ones(4), zero)
     unsure, unseen = jnp.zeros(count), jnp.zeros(count, bool)
-    return Figure(nobody, zero, jnp.array(False), unsure, unseen, zero, jnp.zeros(4))
+    extent, marks = jnp.zeros(4), skeleton.Marks.unknown()
+    return Figure(nobody, zero, jnp.array(False), unsure, unseen, zero, extent, marks)
 
 
 def describe(view: View, posed: tracker.Output, mask: Plane) -> Figure:
@@ -54,6 +57,7 @@ def describe(view: View, posed: tracker.Output, mask: Plane) -> Figure:
         joint_visible=in_frame & (sample_points(shown, view.window.from_source(joints)) > 0.15),
         visible_share=limb_shown @ areas / areas.sum(),
         extent=_extent(view.window, shown),
+        marks=view.marks or skeleton.Marks.unknown(),
     )
 
 

@@ -1,5 +1,6 @@
 """The skeleton, the body around it, how it walks, and the filter that tracks it."""
 
+from jaxpedseg.joints import BONES, JOINTS
 from jaxpedseg.pose.body import (
     LIMBS,
     Limbs,
@@ -13,8 +14,6 @@ from jaxpedseg.pose.body import (
 from jaxpedseg.pose.gait import TYPICAL_CADENCE, TYPICAL_STEP, gait_angles
 from jaxpedseg.pose.marks import Marks
 from jaxpedseg.pose.skeleton import (
-    BONES,
-    JOINTS,
     OTHER_SIDE,
     Angles,
     Pose,

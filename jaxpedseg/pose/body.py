@@ -9,7 +9,8 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Scalar
-from jaxpedseg.pose.skeleton import LANDMARKS, SIDES, Pose, landmarks
+from jaxpedseg.joints import SIDES
+from jaxpedseg.pose.skeleton import LANDMARKS, Pose, landmarks
 
 REGIONS = ("head", "trunk", "arms", "legs")
 

@@ -18,6 +18,10 @@ class Marks(NamedTuple):
     """In source pixels; finite even where not known."""
     known: Bool[Array, " joints"]
 
+    @staticmethod
+    def unknown() -> "Marks":
+        return Marks(jnp.zeros((len(JOINTS), 2)), jnp.zeros(len(JOINTS), bool))
+
     def limbs_exchanged(self) -> "Marks":
         """As they would be half a stride on."""
         return Marks(self.points[_OTHER_LIMB], self.known[_OTHER_LIMB])

@@ -8,36 +8,11 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Point, Scalar
+from jaxpedseg.joints import JOINTS
 
-SIDES = ("left", "right")
-JOINTS = (
-    "head_top",
-    "neck",
-    *(
-        f"{side}_{part}"
-        for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-        for side in SIDES
-    ),
-)
 OTHER_SIDE = np.array([0, 1, *(index ^ 1 for index in range(2, len(JOINTS)))])
 """Indexes `JOINTS` with left and right exchanged."""
 LANDMARKS = (*JOINTS, "left_toe", "right_toe")
-BONES = (
-    ("head_top", "neck"),
-    ("left_hip", "right_hip"),
-    *(("neck", f"{side}_shoulder") for side in SIDES),
-    *(
-        (f"{side}_{upper}", f"{side}_{lower}")
-        for upper, lower in (
-            ("shoulder", "elbow"),
-            ("elbow", "wrist"),
-            ("shoulder", "hip"),
-            ("hip", "knee"),
-            ("knee", "ankle"),
-        )
-        for side in SIDES
-    ),
-)
 
 # An adult in shoes, in body heights.
 HEAD, SPINE, SHOULDER_DROP = 0.135, 0.365, 0.05

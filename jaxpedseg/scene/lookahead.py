@@ -63,13 +63,13 @@ def step(
     times = jnp.cumsum(records.dt)
     closeness = jnp.exp(-(((times - times[REACH]) / params.smoothing) ** 2) / 2)
     now = jax.vmap(_with_hindsight, (1, 1, None))(records.figures, same, closeness)
-    angles = now.pose.angles
+    angles, (given, known) = now.pose.angles, now.marks
     people = People(
         ids=jnp.where(valids[REACH], ids, 0),
         boxes=boxes,
         confidence=ahead.confidence[0],
-        joints=jax.vmap(pose.joints)(now.pose),
-        joint_confidence=now.joint_confidence,
+        joints=jnp.where(known[..., None], given, jax.vmap(pose.joints)(now.pose)),
+        joint_confidence=jnp.where(known, 1, now.joint_confidence),
         joint_visible=now.joint_visible,
         heading=jnp.asarray(now.pose.heading),
         hip_flexion=angles.hip + angles.lean[:, None],

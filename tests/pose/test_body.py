@@ -7,6 +7,7 @@ from scipy.ndimage import distance_transform_edt
 
 from jaxpedseg import pose
 from jaxpedseg.image import Window
+from jaxpedseg.joints import SIDES
 from jaxpedseg.pose import skeleton
 from jaxpedseg.pose.likelihoods import Sight
 from jaxpedseg.pose.refine import Freedom, refine
@@ -30,7 +31,7 @@ def test_bones_keep_their_length(phase, heading):
     at = dict(zip(skeleton.LANDMARKS, np.array(points(phase, heading, 0.0)) / 110, strict=True))
     lengths = [
         np.linalg.norm(at[f"{side}_{upper}"] - at[f"{side}_{lower}"])
-        for side in skeleton.SIDES
+        for side in SIDES
         for upper, lower in (("hip", "knee"), ("knee", "ankle"), ("shoulder", "elbow"))
     ]
     np.testing.assert_allclose(
