@@ -13,7 +13,7 @@ from jaxpedseg.arrays import Frame, Plane, Scalar
 from jaxpedseg.scene import tracks as tracker
 from jaxpedseg.scene.hints import Hints, impose
 from jaxpedseg.scene.paint import MOST_SLOTS, paint
-from jaxpedseg.scene.slots import follow_all
+from jaxpedseg.scene.slots import OverSlots, Shared, follow_everyone, in_turn
 from jaxpedseg.scene.tracks import Detections, Tracks
 
 
@@ -40,6 +40,9 @@ class Params(NamedTuple):
     person: person_model.Params = person_model.Params()
     side_slack: Scalar = 0.12  # box heights to each side of a tracked box that limbs may swing into
     foot_slack: Scalar = 0.05  # and below it: the tracker follows the bulk, and feet are thin
+    roam_side: Scalar = 0.001  # more of both, and some above, under a moving camera
+    roam_head: Scalar = 0.05
+    roam_foot: Scalar = 0.001
     smoothing: Scalar = 0.04  # seconds: the standard deviation of the window that smooths poses
 
 
@@ -87,6 +90,8 @@ class Output(NamedTuple):
     record: Record
     overflow: Int[Array, ""]
     """How many people found no slot."""
+    views: person_model.View
+    """What each slot's person saw, for tuning and for looking at cues."""
 
 
 def init(
@@ -117,7 +122,11 @@ def init(
 
 
 def step(
-    config: Config, params: Params, state: State, observation: Observation
+    config: Config,
+    params: Params,
+    state: State,
+    observation: Observation,
+    over_slots: OverSlots = in_turn,
 ) -> tuple[State, Output]:
     """Take in one frame."""
     frame, dt, detections, hints = observation
@@ -129,17 +138,13 @@ def step(
     )
     key = jax.random.fold_in(jax.random.wrap_key_data(state.key), state.frames)
     reduction = config.background.reduction(*frame.shape[:2])
-    people, (masks, figures) = follow_all(
-        config.person,
-        params.person,
-        state.people,
-        key,
-        frame,
-        scenery,
-        reduction,
-        _with_slack(params, tracks),
-        hints,
-        dt,
+    roomy = _with_slack(params, tracks, scenery.trust)
+    shared = Shared(key, frame, scenery, roomy, hints, dt, state.people.appearance.mask)
+    people, ((masks, figures), views) = follow_everyone(
+        config.person, params.person, state.people, shared, reduction, over_slots
+    )
+    linked, tracks = tracker.outlined(
+        params.tracks, linked, tracks, figures.extent, figures.visible_share, scenery.trust
     )
     owners = paint(frame, masks, tracks.ids != 0)
     if hints is not None:
@@ -150,11 +155,15 @@ def step(
     hold = sure[owners.at[rows[:, None], columns].get(mode="clip")].astype(float)
     return (
         State(learned, linked, people, hold, state.key, state.frames + 1),
-        Output(owners, masks, Record(tracks, figures, jnp.asarray(dt, float)), tracks.overflow),
+        Output(
+            owners, masks, Record(tracks, figures, jnp.asarray(dt, float)), tracks.overflow, views
+        ),
     )
 
 
-def _with_slack(params: Params, tracks: Tracks) -> Tracks:
-    slack = jnp.stack([-params.side_slack, 0, 2 * params.side_slack, params.foot_slack])
-    slack = jnp.where(tracks.given[:, None], 0, slack * tracks.boxes[:, 3:])
-    return tracks._replace(boxes=tracks.boxes + slack)
+def _with_slack(params: Params, tracks: Tracks, trust: Scalar) -> Tracks:
+    side, head, foot = jnp.array([params.side_slack, 0, params.foot_slack]) + (
+        1 - trust
+    ) * jnp.array([params.roam_side, params.roam_head, params.roam_foot])
+    slack = jnp.stack([-side, -head, 2 * side, head + foot]) * tracks.boxes[:, 3:]
+    return tracks._replace(boxes=tracks.boxes + ~tracks.given[:, None] * slack)

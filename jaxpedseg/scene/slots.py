@@ -81,9 +81,3 @@ def follow_everyone(
         return state, (output, view)
 
     return over_slots(follow, shared, people, shared.tracks.ids != 0, shared.tracks.born)
-
-
-def follow_all(config, params, people, key, frame, scenery, reduction, tracks, hints, dt):  # type: ignore[no-untyped-def]
-    shared = Shared(key, frame, scenery, tracks, hints, dt, people.appearance.mask)
-    people, (output, _) = follow_everyone(config, params, people, shared, reduction)
-    return people, output

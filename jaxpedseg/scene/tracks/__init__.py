@@ -2,6 +2,16 @@
 
 from jaxpedseg.scene.tracks.boxes import Detections, Tracks
 from jaxpedseg.scene.tracks.release import report
-from jaxpedseg.scene.tracks.tracker import Config, Params, State, init, step
+from jaxpedseg.scene.tracks.tracker import Config, Params, State, init, outlined, step
 
-__all__ = ["Config", "Detections", "Params", "State", "Tracks", "init", "report", "step"]
+__all__ = [
+    "Config",
+    "Detections",
+    "Params",
+    "State",
+    "Tracks",
+    "init",
+    "outlined",
+    "report",
+    "step",
+]

@@ -78,8 +78,9 @@ def learn(
 def age(params: Params, roster: Roster, seen: Array, visible: Array, dt: Scalar) -> Roster:
     """Let time pass, and remove whoever has left, was never a person or is forgotten."""
     exposed = jnp.where(visible < params.covered, params.hidden, 1.0)
+    belief = jnp.clip(roster.belief, -params.certain, params.certain)
     roster = roster._replace(
-        belief=jnp.clip(roster.belief, -params.certain, params.certain),
+        belief=jnp.where(roster.onward, params.certain, belief),
         age=roster.age + dt,
         unseen=jnp.where(seen, 0.0, roster.unseen + dt),
         missed=jnp.where(seen, 0.0, roster.missed + dt * exposed),
@@ -101,6 +102,8 @@ def confirm(params: Params, roster: Roster) -> Roster:
     found, recovered = rows(roster, pairs.argmax(1)), pairs.any(1)
     found = found._replace(
         ids=roster.ids,
+        onward=roster.onward,
+        vouched=roster.vouched | found.vouched,
         age=roster.age,
         belief=jnp.maximum(roster.belief, found.belief),
         colours=roster.colours + found.colours,

@@ -29,6 +29,9 @@ class Params(NamedTuple):
     ground: Scalar = 0.5  # log-odds taken from a newcomer of unusual height
     duplicate: Scalar = 0.5  # a box with this share inside a tracked one is nobody new
     width_rate: Scalar = 0.2  # share of a detection's width that a track adopts
+    undetected: Scalar = 4.0  # log-odds lost in plain view of a good detector that gives no box
+    same: Scalar = 0.6  # the share of each other that two boxes on one person cover
+    astray: Scalar = 0.35  # and below which a track has lost the person whose id it has
 
 
 def link(
@@ -38,6 +41,7 @@ def link(
     line: Line,
     followed: Bool[Array, " slots"],
     evidence: Float[Array, " slots"],
+    plain: Float[Array, " slots"],
     trust: Scalar,
 ) -> tuple[Roster, Bool[Array, " slots"], Newcomers]:
     """Update tracks from detections, and add the pixels' `evidence` to their belief.
@@ -46,8 +50,8 @@ def link(
     """
     bodies = to_bodies(found.boxes)
     loose = jnp.array([params.place, params.place, params.height])
-    same_id = roster.named[:, None] & (roster.ids[:, None] == found.ids)
-    roster = roster.without(roster.named & ~same_id.any(1))
+    roster, same_id = _by_id(params, roster, found)
+    followed &= roster.alive
 
     def cost(motion: kalman.Gaussian) -> tuple[Array, Array]:
         height = motion.body[2]
@@ -76,13 +80,15 @@ def link(
         aspect=roster.aspect + rate * ((found.boxes[:, 2] / bodies[:, 2])[row] - roster.aspect),
         belief=roster.belief + worth[row] + jnp.maximum(evidence, -params.worth * params.veto),
         moved=detected,
+        vouched=detected,
     )
-    roster = select(detected, updated, roster._replace(belief=roster.belief + evidence))
+    missing = roster.belief + evidence - params.undetected * found.complete * plain
+    roster = select(detected, updated, roster._replace(belief=missing))
 
     tracked = share_within(found.boxes, roster.boxes[:, None]) > params.duplicate
     inner = share_within(found.boxes, found.boxes[:, None]) > params.duplicate
     better = (found.ids != 0)[:, None] & (found.scores[:, None] > found.scores)
-    repeated = (tracked & (followed & roster.alive)[:, None]).any(0) | (inner & better).any(0)
+    repeated = (tracked & followed[:, None]).any(0) | (inner & better).any(0)
     new = ~pairs.any(0) & ((found.ids > 0) | ~repeated)
     belief = worth - params.ground * line.oddness(bodies)
     roster = roster._replace(row=jnp.where(detected, row, -1))
@@ -92,6 +98,24 @@ def link(
         detected,
         Newcomers(found.boxes, found.ids * new, belief, jnp.arange(len(new)), onward),
     )
+
+
+def _by_id(
+    params: Params, roster: Roster, found: Detections
+) -> tuple[Roster, Bool[Array, "slots rows"]]:
+    """End whoever's rows have ended, and whoever is not who a row says. Pair the rest by id."""
+    ours, theirs = roster.boxes[:, None], found.boxes
+    shares = jnp.stack([share_within(ours, theirs), share_within(theirs, ours)])
+    same_id = (roster.ids[:, None] == found.ids) & (found.ids > 0)
+    ended = roster.named & ~same_id.any(1) & ~roster.onward
+    astray = ~roster.named & (same_id & (shares.max(0) < params.astray)).any(1)
+    same_id &= ~astray[:, None]
+    arriving = (found.ids > 0) & ~same_id.any(0)
+    named = same_id.any(1)
+    displaced = ~named & (arriving & (shares.min(0) > params.same)).any(1)
+    onward = jnp.where(named, (same_id & found.onward).any(1), roster.onward)
+    roster = roster._replace(named=named, onward=onward)
+    return roster.without(ended | astray | displaced), same_id
 
 
 def as_given(

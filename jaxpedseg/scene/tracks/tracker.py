@@ -6,7 +6,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Int
+from jaxtyping import Array, Float, Int
 
 from jaxpedseg.arrays import Frame, Image, Plane, Scalar
 from jaxpedseg.background import Output
@@ -21,9 +21,10 @@ from jaxpedseg.scene.tracks import (
     kalman,
     life,
     linking,
+    outlines,
     proposals,
 )
-from jaxpedseg.scene.tracks.boxes import Detections, Tracks
+from jaxpedseg.scene.tracks.boxes import Boxes, Detections, Tracks
 from jaxpedseg.scene.tracks.glimpse import View
 from jaxpedseg.scene.tracks.roster import Newcomers, Roster, admit, enrol, select
 
@@ -36,6 +37,8 @@ class Config:
     """The least height of a person found from the foreground, as a share of the frame's."""
     smallest_pixels: int = 26
     """And in pixels."""
+    search: bool = False
+    """Look for people in a fixed camera's foreground even though detections are given."""
 
     def __post_init__(self) -> None:
         if self.capacity < 1:
@@ -51,6 +54,7 @@ class Params(NamedTuple):
     fit: fitting.Params = fitting.Params()
     birth: proposals.Params = proposals.Params()
     link: linking.Params = linking.Params()
+    outline: outlines.Params = outlines.Params()
     evidence: belief.Params = belief.Params()
     fate: life.Params = life.Params()
     plane: ground.Params = ground.Params()
@@ -100,7 +104,7 @@ def step(
 ) -> tuple[State, Tracks]:
     """Track everyone into a frame taken `dt` seconds after the last.
 
-    With `detections`, even none in this frame, only they start tracks.
+    With `detections`, even none in this frame, only they start tracks, unless `config.search`.
     """
     expect_shape("frame", frame, ("height", "width", 3))
     if detections is not None:
@@ -137,9 +141,15 @@ def step(
         roster, newcomers = _propose(config, params, roster, view, line)
     else:
         roster, detected, newcomers = linking.link(
-            params.link, roster, detections, line, followed, evidence, trust
+            params.link, roster, detections, line, followed, evidence, fits.plain, trust
         )
         seen |= detected
+        if config.search:
+            roster, proposed = _propose(config, params, roster, view, line)
+            # Someone who has just been given a box has not yet claimed their foreground.
+            wanted = (trust > 0.5) & ~newcomers.ids.any()
+            proposed = proposed._replace(ids=proposed.ids * wanted)
+            newcomers = jax.tree.map(lambda *both: jnp.concatenate(both), newcomers, proposed)
 
     roster = life.age(params.fate, roster, seen, jnp.where(followed, fits.visible, 1.0), dt)
     roster = life.confirm(params.fate, roster)
@@ -155,6 +165,22 @@ def step(
     roster, born, next_id, overflow = admit(params.motion, roster, newcomers, spare, state.next_id)
     state = State(roster, sightings, hiding, cuts.thumbnail(frame, jnp.zeros(2)), next_id)
     return state, _describe(params, roster, born, overflow, detections)
+
+
+def outlined(
+    params: Params,
+    state: State,
+    tracks: Tracks,
+    extents: Boxes,
+    visible: Float[Array, " slots"],
+    trust: Scalar,
+) -> tuple[State, Tracks]:
+    """After `step`, learn from the box about each slot's mask, and the share of them in sight."""
+    params, extents, visible, trust = lax.stop_gradient((params, extents, visible, trust))
+    with jax.default_matmul_precision("highest"):
+        roster = outlines.observe(params.outline, state.roster, extents, visible, trust)
+    seen = roster.alive & (roster.gap == 0)
+    return state._replace(roster=roster), tracks._replace(seen=seen, gap=roster.gap)
 
 
 def _predict(
@@ -182,7 +208,7 @@ def _propose(
     least = smallest * jnp.where(roster.confirmed, params.shrink, params.unsure_shrink)
     # Under a moving camera, parallax makes specks of every post and rail.
     least *= 2 - jnp.where(roster.confirmed, 1.0, view.trust)
-    roster = roster.without(roster.motion.body[:, 2] < least)
+    roster = roster.without((roster.motion.body[:, 2] < least) & ~roster.vouched)
     known = proposals.Known(
         roster.motion.body,
         present=life.presence(params.fate, roster) > params.birth.present,
