@@ -2,13 +2,14 @@
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from jaxpedseg.io.boxes import UNLINKED, BoxRow
 from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.source import Clip
+from jaxpedseg.pipelines.packing import Row, as_detections
 from jaxpedseg.scene.tracks import Detections
 
 MOST_PEOPLE, MOST_DETECTIONS = 255, 1024
@@ -16,9 +17,18 @@ _STEP = 16  # Sizes grow in steps, so that few shapes are ever compiled.
 
 
 class GivenBoxes:
-    """A boxes file as one `Detections` a frame, all of one shape. Ids go by their `labels`."""
+    """A boxes file as one `Detections` a frame, all of one shape. Ids go by their `labels`.
 
-    def __init__(self, rows: Sequence[BoxRow], clip: Clip, labels: Mapping[int, int]) -> None:
+    Those in `onward` are followed beyond their last row.
+    """
+
+    def __init__(
+        self,
+        rows: Sequence[BoxRow],
+        clip: Clip,
+        labels: Mapping[int, int],
+        onward: Collection[int] = (),
+    ) -> None:
         if late := next((row for row in rows if row.frame > clip.length), None):
             raise InputError(
                 f"{late.place}: frame {late.frame} is past the end of {clip.name}, "
@@ -29,21 +39,22 @@ class GivenBoxes:
         rows = _in_view(rows, clip)
         ranked = np.sort([row.confidence for row in rows])
         ranks = np.searchsorted(ranked, [row.confidence for row in rows], "right") / len(ranked)
-        self._frames: dict[int, list[tuple]] = defaultdict(list)
+        self._frames: dict[int, list[Row]] = defaultdict(list)
         latest: dict[int, BoxRow] = {}
         for row, rank in zip(rows, ranks.tolist(), strict=True):
             inner = labels.get(row.id, UNLINKED)
-            self._frames[row.frame].append((row.box, inner, rank, True))
+            self._frames[row.frame].append(Row(row.box, inner, rank, True, row.id in onward))
             if row.id != UNLINKED:
                 for frame, box in _between(latest.get(row.id, row), row):
-                    self._frames[frame].append((box, inner, rank, False))
+                    self._frames[frame].append(Row(box, inner, rank, False, row.id in onward))
                 latest[row.id] = row
 
-        self._rows = _rounded_up(max(map(len, self._frames.values()), default=1))
+        self.most = rounded_up(max(map(len, self._frames.values()), default=1))
+        """Enough rows for any frame."""
         endings = Counter(row.frame + 1 for row in latest.values())
         needed = 1
         for frame, boxes in self._frames.items():
-            unlinked = sum(inner == UNLINKED for _, inner, _, _ in boxes)
+            unlinked = sum(row.id == UNLINKED for row in boxes)
             if len(boxes) - unlinked > MOST_PEOPLE or len(boxes) > MOST_DETECTIONS:
                 raise InputError(
                     f"frame {frame} has {len(boxes)} boxes; the limits are {MOST_PEOPLE} with "
@@ -51,15 +62,14 @@ class GivenBoxes:
                 )
             # Slots linger: a frame after a given id ends, and longer while a linked one coasts.
             needed = max(needed, len(boxes) + endings[frame] + unlinked // 2)
-        self.capacity = min(_rounded_up(needed), MOST_PEOPLE)
+        self.capacity = min(rounded_up(needed), MOST_PEOPLE)
         """Enough slots for everyone."""
 
+    def rows(self, frame: int) -> Sequence[Row]:
+        return self._frames.get(frame, ())
+
     def at(self, frame: int) -> Detections:
-        boxes, ids = np.ones((self._rows, 4), np.float32), np.zeros(self._rows, np.int32)
-        scores, measured = np.ones(self._rows, np.float32), np.zeros(self._rows, bool)
-        for index, row in enumerate(self._frames.get(frame, ())):
-            boxes[index], ids[index], scores[index], measured[index] = row
-        return Detections(boxes, ids, scores, measured, np.zeros(self._rows, bool), np.False_)  # type: ignore[arg-type]
+        return as_detections(self.rows(frame), self.most)
 
 
 def _in_view(rows: Sequence[BoxRow], clip: Clip) -> Sequence[BoxRow]:
@@ -81,5 +91,5 @@ def _between(earlier: BoxRow, later: BoxRow) -> Iterator[tuple[int, np.ndarray]]
         yield frame, np.add(earlier.box, share * np.subtract(later.box, earlier.box))
 
 
-def _rounded_up(count: int) -> int:
+def rounded_up(count: int) -> int:
     return -(-count // _STEP) * _STEP

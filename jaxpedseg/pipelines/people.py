@@ -1,9 +1,10 @@
 """The whole scene: the step and its look-ahead in one scan, and frames delayed to match."""
 
 import dataclasses
+import functools
 import os
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import Any, TypedDict
 
@@ -11,14 +12,16 @@ import numpy as np
 from jaxtyping import Array, PyTree
 
 from jaxpedseg import driver, scene
-from jaxpedseg.io.boxes import Boxes, read_boxes
-from jaxpedseg.io.errors import InputError, log
+from jaxpedseg.clues import Detect, Evidence, Segment
+from jaxpedseg.io.boxes import Boxes
+from jaxpedseg.io.errors import log
 from jaxpedseg.io.reader import Video
-from jaxpedseg.io.source import Clip, Pixels, TimedFrame
+from jaxpedseg.io.source import Pixels, TimedFrame
 from jaxpedseg.mattes import person_mattes
 from jaxpedseg.pipelines.feeding import Feeding
-from jaxpedseg.pipelines.given import MOST_PEOPLE, GivenBoxes
-from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID, Reporter
+from jaxpedseg.pipelines.given import MOST_PEOPLE
+from jaxpedseg.pipelines.outside import Name, Outside
+from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID
 from jaxpedseg.pipelines.settings import as_record, chosen_model, expect_integer, files_among
 from jaxpedseg.pipelines.stream import Stream
 from jaxpedseg.results import FrameResult
@@ -31,6 +34,11 @@ class Options(TypedDict, total=False):
     """The keywords of `stream`."""
 
     boxes: Boxes | None
+    labels: Name | None
+    evidence: Evidence | None
+    detector: Name | Detect | None
+    segmenter: Name | Segment | None
+    every: int
     params: scene.Params | str | os.PathLike[str]
     config: scene.Config | None
     fps: float | None
@@ -45,6 +53,11 @@ def stream(
     video: Video,
     *,
     boxes: Boxes | None = None,
+    labels: Name | None = None,
+    evidence: Evidence | None = None,
+    detector: Name | Detect | None = None,
+    segmenter: Name | Segment | None = None,
+    every: int = 10,
     params: scene.Params | str | os.PathLike[str] = "default",
     config: scene.Config | None = None,
     fps: float | None = None,
@@ -60,6 +73,12 @@ def stream(
         video: A video file, an image, a folder of images, a stream URL, a camera index, a uint8
             RGB array of shape (frames, height, width, 3), or any iterable of such frames.
         boxes: MOTChallenge rows, as a file or an array. Only these people are reported.
+        labels: A folder with masks, boxes or joints for any frames. Those people are followed
+            through the clip, forwards and backwards, under their ids.
+        evidence: `evidence(number, image)` returns the `Clue`s that it has for a frame, or None.
+        detector: A Hugging Face model's name or folder, or `detector(image)` that returns clues.
+        segmenter: The same, or `segmenter(image, boxes)` that returns a mask for each box.
+        every: Those two run on the first frame and on one in so many after it.
         params: A `scene.Params`, a parameter file, or "paper" for the papers' own method.
         config: The shapes and switches, in place of those that go with `params`.
         fps: Frames a second, in place of the input's own timing or 25.
@@ -73,30 +92,25 @@ def stream(
     if max_people is not None:
         expect_integer("max_people", max_people, 1, MOST_PEOPLE)
     preset, base, values = chosen_model(scene, params, config)
-    rows = None if boxes is None else read_boxes(boxes)
     feeding = Feeding(video, fps, live, chunk)
     source = feeding.source
 
-    reporter, given, capacity = Reporter(rows or ()), None, max_people or base.tracks.capacity
-    if rows is not None:
-        if not isinstance(source, Clip):
-            raise InputError(f"boxes need a file or an array, and {source.name} is live")
-        given = GivenBoxes(rows, source, reporter.labels)
-        capacity = max(capacity, given.capacity)
+    capacity = int(max_people or base.tracks.capacity)
+    outside = Outside(source, capacity, boxes, labels, evidence, detector, segmenter, every)
     lag = 0 if feeding.live else min(base.lag, LAG_BYTES // (4 * source.width * source.height))
-    tracks = dataclasses.replace(base.tracks, capacity=int(capacity))
+    tracks = dataclasses.replace(base.tracks, capacity=outside.capacity, search=outside.search)
     fitted = dataclasses.replace(base, tracks=tracks, lag=lag)
 
-    frames = _frames(feeding, fitted, values, reporter, given, seed)
-    origin = None if boxes is None else str(*files_among(boxes)) or "array"
-    settings = {"live": feeding.live, "seed": int(seed), "mattes": bool(mattes), "boxes": origin}
+    again = functools.partial(stream, params=values, config=fitted, live=live, seed=seed)
+    frames = _frames(feeding, fitted, values, outside, again, seed)
+    settings = {"live": feeding.live, "seed": int(seed), "mattes": bool(mattes), **outside.record}
     return Stream(
         source,
-        files_among(source.path, boxes, params),
+        files_among(source.path, boxes, labels, params),
         _with_mattes(frames) if mattes else frames,
         as_record(preset, fitted, values, **settings),
         finds_people=True,
-        _labels=reporter.labels,
+        _labels=outside.reporter.labels,
     )
 
 
@@ -104,12 +118,12 @@ def _frames(
     feeding: Feeding,
     config: scene.Config,
     params: scene.Params,
-    reporter: Reporter,
-    given: GivenBoxes | None,
+    outside: Outside,
+    again: Callable[..., Stream],
     seed: int,
 ) -> Generator[FrameResult]:
     def observe(number: int, image: Pixels, dt: np.float32) -> scene.Observation:
-        fields: Any = image, dt, given.at(number) if given else None
+        fields: Any = image, dt, *outside.at(number, image)
         return scene.Observation(*fields)
 
     outputs = feeding.scan(
@@ -123,8 +137,8 @@ def _frames(
         flush=config.lag,
     )
     waiting: deque[tuple[TimedFrame, np.ndarray, int]] = deque()
-    warned = False
-    with closing(outputs):
+    warned = anyone = False
+    with outside.prepare(again, feeding.live), closing(outputs):
         for number, (newest, (owners, overflow, people)) in enumerate(outputs, 1 - config.lag):
             if newest is not None:
                 waiting.append((newest, owners, int(overflow)))
@@ -137,8 +151,11 @@ def _frames(
                     f"frame {number} has more people than the {config.tracks.capacity} that can "
                     "be followed at once, so some are left out; raise --max-people"
                 )
-            mask, found = reporter.report(owners, people)
+            mask, found = outside.reporter.report(owners, people)
+            anyone |= bool(found)
             yield FrameResult(number, frame.time, mask, found, overflow, frame.image)
+    if not anyone and outside.advice:
+        log.warning(f"nobody was found in {feeding.source.name}. {outside.advice}")
 
 
 def _with_mattes(frames: Generator[FrameResult]) -> Generator[FrameResult]:

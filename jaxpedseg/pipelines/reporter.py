@@ -1,7 +1,9 @@
 """Who is who: from the scan's slots and ids to those that users see."""
 
 import itertools
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterable, Sequence
+from numbers import Integral
 from typing import Any
 
 import cv2
@@ -16,20 +18,41 @@ FIRST_TRACKER_ID = LARGEST_LABEL + 1
 
 
 class Reporter:
-    """Maps the ids inside the scan to those that users see, and to their values in the masks."""
+    """Maps the ids inside the scan to those that users see, and to their values in the masks.
 
-    def __init__(self, rows: Sequence[BoxRow] = ()) -> None:
-        given = sorted({row.id for row in rows} - {UNLINKED})
+    The ids of `rows` and those `named` are kept. Other people are counted from `first_free`.
+    """
+
+    def __init__(
+        self, rows: Sequence[BoxRow] = (), named: Iterable[int] = (), first_free: int = 1
+    ) -> None:
+        given = sorted({row.id for row in rows}.union(named) - {UNLINKED})
         if len(given) >= LARGEST_LABEL:
             raise InputError(f"the boxes have {len(given)} ids; the limit is {LARGEST_LABEL - 1}")
-        taken = set(given)
-        free = (value for value in itertools.count(1) if value not in taken)
+        self._taken = taken = set(given)
+        free = (value for value in itertools.count(first_free) if value not in taken)
         self.labels = {i: i if 1 <= i <= LARGEST_LABEL else next(free) for i in given}
         """The mask value of each given id, and of any other id that is not its own."""
         self._names = {label: (person, label) for person, label in self.labels.items()}
         self._new_ids = free
         used = set(self.labels.values())
         self._spare_labels = itertools.cycle(v for v in range(1, FIRST_TRACKER_ID) if v not in used)
+        self._lock = threading.Lock()  # Evidence is gathered in the thread that decodes.
+
+    def label_of(self, person: int) -> int:
+        """The mask value of a given id, which may be new."""
+        if not isinstance(person, Integral):
+            raise TypeError(f"a clue's id must be an integer or None, not {type(person).__name__}")
+        with self._lock:
+            if (person := int(person)) not in self.labels:
+                if person in self._taken:
+                    raise InputError(f"a clue has id {person}, which someone else was given")
+                label = person if 1 <= person <= LARGEST_LABEL else next(self._new_ids)
+                if label > LARGEST_LABEL:
+                    raise InputError(f"the clues have over {LARGEST_LABEL} ids, which is the limit")
+                self._taken |= {person, label}
+                self.labels[person], self._names[label] = label, (person, label)
+            return self.labels[person]
 
     def report(self, owners: np.ndarray, people: Any) -> tuple[np.ndarray, tuple[Person, ...]]:
         """The mask of ids and the people, from a frame's slots. A slot with id 0 is erased."""
@@ -60,7 +83,9 @@ class Reporter:
     def _name(self, inner: int) -> tuple[int, int]:
         """The id and the mask value. The tracker's ids have holes, so they are counted anew."""
         if inner not in self._names:
-            person = label = next(self._new_ids)
+            with self._lock:
+                person = label = next(self._new_ids)
+                self._taken.add(person)
             if person > LARGEST_LABEL:  # After weeks on a stream; its first holder is long gone.
                 label = self.labels[person] = next(self._spare_labels)
             self._names[inner] = person, label

@@ -14,6 +14,25 @@ def add_run_arguments(run: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="report only these people: rows of frame,id,left,top,width,height; id -1 is linked",
     )
+    run.add_argument(
+        "--labels",
+        type=Path,
+        metavar="DIR",
+        help="masks, boxes or joints on any frames; one mask is enough to follow that person",
+    )
+    run.add_argument(
+        "--detector",
+        metavar="MODEL",
+        help="a Hugging Face name or folder, such as facebook/detr-resnet-50, run on key frames",
+    )
+    run.add_argument(
+        "--segmenter",
+        metavar="MODEL",
+        help="the same for masks, such as facebook/sam2.1-hiera-tiny",
+    )
+    run.add_argument(
+        "--every", type=int, default=10, metavar="N", help="one key frame in N (default: 10)"
+    )
     run.add_argument("--mattes", action="store_true", help="also write each person's alpha matte")
     run.add_argument(
         "--max-people",

@@ -1,5 +1,6 @@
 """`jaxpedseg run`."""
 
+import os
 from argparse import Namespace
 
 from jaxpedseg.cli.inputs import each_input
@@ -8,7 +9,10 @@ from jaxpedseg.pipelines.people import stream
 
 
 def main(arguments: Namespace) -> int:
-    if arguments.boxes and len(arguments.inputs) > 1:
-        raise InputError("--boxes belongs to one video; run each input with its own boxes")
-    names = ("boxes", "params", "fps", "live", "seed", "mattes", "max_people")
+    for name in ("boxes", "labels"):
+        if getattr(arguments, name) and len(arguments.inputs) > 1:
+            raise InputError(f"--{name} belongs to one video; run each input with its own {name}")
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    names: tuple[str, ...] = ("boxes", "labels", "detector", "segmenter", "every")
+    names += ("params", "fps", "live", "seed", "mattes", "max_people")
     return each_input(arguments, stream, names)
