@@ -36,6 +36,8 @@ class Clip(NamedTuple):
     hip_flexion: np.ndarray
     """(frames, walkers, 2): radians, left then right."""
     knee_flexion: np.ndarray
+    phase: np.ndarray
+    """(frames, walkers), in strides. The left heel strikes at whole numbers, the right between."""
     camera: np.ndarray
     """(frames, 2): how far pan and shake have moved the picture, in pixels."""
     fps: float
@@ -86,6 +88,7 @@ def _blank_clip(scene: Scene, camera: np.ndarray) -> Clip:
         heading=per_walker(),
         hip_flexion=per_walker(2),
         knee_flexion=per_walker(2),
+        phase=per_walker(),
         camera=camera.astype(np.float32),
         fps=scene.fps,
     )
@@ -178,5 +181,6 @@ def _label(clip: Clip, frame: int, stances: list[Stance]) -> None:
         clip.joints[frame, index] = stance.joints
         clip.visible[frame, index] = (clip.masks[frame] == index + 1).any()
         clip.heading[frame, index] = stance.pose.heading % (2 * np.pi)
-        clip.hip_flexion[frame, index] = stance.pose.angles.hip
+        clip.hip_flexion[frame, index] = stance.pose.angles.hip + stance.pose.angles.lean
         clip.knee_flexion[frame, index] = stance.pose.angles.knee
+        clip.phase[frame, index] = stance.phase

@@ -41,6 +41,8 @@ class Stance(NamedTuple):
     joints: np.ndarray
     ground: np.ndarray
     """The point of the ground beneath the pelvis."""
+    phase: float
+    """Strides since the left heel struck before the first frame."""
 
 
 def follow(waypoints: tuple[Waypoint, ...], scene: Scene) -> Route:
@@ -67,10 +69,10 @@ def walk(walker: Walker, scene: Scene) -> list[Stance]:
     for frame in range(scene.frames):
         ground, tilt = route.pixel[frame], -CAMERA_HEIGHT / route.ground[frame, 1]
         size = walker.height * route.scale[frame]
-        values = np.array([phase, speeds[frame], headings[frame], size, tilt], np.float32)
+        values = np.array([phase % 1, speeds[frame], headings[frame], size, tilt], np.float32)
         *body, strides = jax.device_get(_stand(values, ground.astype(np.float32), girth))
-        stances.append(Stance._make([*body, ground]))
-        phase = (phase + float(strides) / scene.fps) % 1
+        stances.append(Stance._make([*body, ground, phase]))
+        phase += float(strides) / scene.fps
     return stances
 
 
