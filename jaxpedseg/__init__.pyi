@@ -1,15 +1,17 @@
 from . import background, image, person, pose, scene, shape, synthetic
 from .api import foreground, run, save
 from .evaluation import evaluate
+from .exports.conversions import to_supervision
+from .exports.writing import export
 from .io.errors import InputError
 from .io.loading import Result, load
 from .io.params import load_params, save_params
 from .io.reader import open_video
+from .joints import BONES, JOINTS
 from .overlay import draw
 from .pipelines.foreground import stream_foreground
 from .pipelines.people import stream
 from .pipelines.stream import Stream
-from .pose import BONES, JOINTS
 from .results import FrameResult, Person
 from .subtractor import BackgroundSubtractor
 
@@ -26,6 +28,7 @@ __all__ = [
     "background",
     "draw",
     "evaluate",
+    "export",
     "foreground",
     "image",
     "load",
@@ -41,4 +44,5 @@ __all__ = [
     "stream",
     "stream_foreground",
     "synthetic",
+    "to_supervision",
 ]
