@@ -1,24 +1,16 @@
-"""Sources that can be read only once and may never end: cameras, streams and iterators."""
+"""Sources that can be read only once and may never end."""
 
-import errno
 import itertools
 import threading
-import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any
 
-import av
-import cv2
-
-from jaxpedseg.io.decoding import Decoder, open_container
-from jaxpedseg.io.errors import InputError, log, without_secrets
+from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.images import checked_frame
-from jaxpedseg.io.source import DEFAULT_FPS, Clock, Source, TimedFrame
+from jaxpedseg.io.source import DEFAULT_FPS, Source, TimedFrame
 
-TIMEOUT = 15.0
-"""Seconds of silence after which a stream counts as lost."""
 BACKLOG = 4
 """Frames that may wait, since a network delivers them in bursts."""
 
@@ -33,6 +25,7 @@ class Feed(Source):
         return super().describe() | {"dropped_frames": self.dropped}
 
     def _start(self, frames: Generator[TimedFrame]) -> None:
+        self._stop = threading.Event()
         first = next(frames, None)
         if first is None:
             raise InputError(f"{self.name} gave no frame")
@@ -50,7 +43,7 @@ class Feed(Source):
     def _newest(self) -> Generator[TimedFrame]:
         """Keeps reading in a thread, and forgets the frames that nobody came for."""
         waiting: deque[TimedFrame] = deque(maxlen=BACKLOG)
-        changed, stop = threading.Condition(), threading.Event()
+        changed, stop = threading.Condition(), self._stop
         ending: list[Exception | None] = []
 
         def read() -> None:
@@ -84,59 +77,6 @@ class Feed(Source):
         finally:
             stop.set()
             reader.join(timeout=1)
-
-
-class StreamURL(Feed):
-    """RTSP, HTTP or whatever else FFmpeg can open."""
-
-    def __init__(self, url: str, fps: float | None = None) -> None:
-        self.name = without_secrets(url.replace(" ", "%20"))
-        self._start(self._read(url, fps))
-
-    def _read(self, url: str, fps: float | None) -> Generator[TimedFrame]:
-        options = {"rtsp_flags": "prefer_tcp"}  # Lost UDP packets smear the picture.
-        try:
-            with open_container(url, options=options, timeout=TIMEOUT) as media:
-                decoder = Decoder(media, self.name)
-                self.fps = fps or decoder.fps
-                self.endless = media.duration is None  # Or else a recording, served as a file.
-                clock = Clock(self.fps)
-                for frame in decoder.frames():
-                    stamp = None if fps else decoder.stamp(frame)
-                    yield TimedFrame(decoder.upright(frame), clock.time_of(stamp))
-                if decoder.damaged:
-                    log.warning(f"{self.name} sent damaged frames, which were left out")
-        # FFmpeg's own messages hold the whole URL.
-        except av.ExitError:
-            raise InputError(f"{self.name} sent nothing for {TIMEOUT:g} s") from None
-        except av.FFmpegError as error:
-            if error.errno != errno.EIO or not self.width:
-                raise InputError(f"{self.name}: {error.strerror}") from None
-            log.warning(f"{self.name} closed the connection")  # How an HTTP stream ends.
-
-
-class Camera(Feed):
-    """A camera by its index. OpenCV opens it, since FFmpeg names devices anew on each system."""
-
-    endless = True
-
-    def __init__(self, index: int, fps: float | None = None) -> None:
-        self.name = f"camera {index}"
-        self._start(self._read(index, fps))
-
-    def _read(self, index: int, fps: float | None) -> Generator[TimedFrame]:
-        capture = cv2.VideoCapture(index)
-        try:
-            if not capture.isOpened():
-                raise InputError(f"{self.name} cannot be opened: it is absent, busy or forbidden")
-            self.fps = fps or max(capture.get(cv2.CAP_PROP_FPS), 0) or DEFAULT_FPS
-            clock = Clock(self.fps)
-            while (shot := capture.read())[0]:
-                stamp = None if fps else time.monotonic()
-                yield TimedFrame(cv2.cvtColor(shot[1], cv2.COLOR_BGR2RGB), clock.time_of(stamp))
-            raise InputError(f"{self.name} stopped sending frames")
-        finally:
-            capture.release()
 
 
 class FrameIterator(Feed):

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from jaxpedseg.io.cameras import Camera, StreamURL
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.images import IMAGE_SUFFIXES, ArrayClip, ImageFiles
-from jaxpedseg.io.live import Camera, FrameIterator, StreamURL
+from jaxpedseg.io.live import FrameIterator
 from jaxpedseg.io.source import Source
 from jaxpedseg.io.video import VideoFile
 

@@ -4,6 +4,7 @@ import threading
 import time
 import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import av
 import cv2
@@ -11,25 +12,34 @@ import numpy as np
 import pytest
 
 from jaxpedseg import InputError, open_video
-from jaxpedseg.io import live
+from jaxpedseg.io import cameras, live
 from jaxpedseg.io.errors import without_secrets
 
 COUNT, PASSWORD = 200, "hunter2"
 
 
-def encoded(kind, **options):
-    with av.open(content := io.BytesIO(), "w", kind, options=options) as file:
-        stream = file.add_stream("libx264", 25, {"crf": "5"}, width=64, height=48)
-        for index in range(COUNT):
+def encoded(kind, count=COUNT, width=64):
+    with av.open(content := io.BytesIO(), "w", kind) as file:
+        stream = file.add_stream("libx264", 25, {"crf": "5"}, width=width, height=48)
+        for index in range(count):
             file.mux(stream.encode(av.VideoFrame.from_ndarray(np.full((48, 64, 3), index, "u1"))))
         file.mux(stream.encode())
     return content.getvalue()
 
 
 @pytest.fixture(scope="module")
-def address():
-    """A camera on loopback that wants a password. It has a live stream and a recording."""
+def script():
+    return []
+
+
+@pytest.fixture(scope="module")
+def address(script):
+    """A camera on loopback that wants a password. It has a live stream and recordings.
+
+    Each visit to /scripted takes the next of `script`: a status, or a stream to send.
+    """
     pages = {"/live": encoded("mpegts"), "/recording": encoded("matroska")}
+    pages["/bare"] = encoded("h264")  # It has a size, but no duration.
     login = "Basic " + base64.b64encode(f"admin:{PASSWORD}".encode()).decode()
     over = threading.Event()
 
@@ -38,11 +48,16 @@ def address():
             if self.path == "/silent":
                 over.wait()
                 return
-            allowed = self.headers["Authorization"] == login
-            self.send_response(200 if allowed else 401)
+            if self.path == "/scripted":
+                page = script.pop(0)() if script else 503
+            else:
+                page = pages[self.path] if self.headers["Authorization"] == login else 401
+            self.send_response(page if isinstance(page, int) else 200)
+            if self.path == "/bare" and page != 401:
+                self.send_header("Content-Length", len(page))
             self.send_header("WWW-Authenticate", 'Basic realm="camera"')
             self.end_headers()
-            self.wfile.write(pages[self.path] if allowed else b"")
+            self.wfile.write(b"" if isinstance(page, int) else page)
 
         def log_message(self, *_):
             pass
@@ -59,7 +74,8 @@ def no_proxy(monkeypatch):
     monkeypatch.delenv("http_proxy", raising=False)
 
 
-def test_a_slow_reader_loses_old_frames_and_gets_the_newest(address):
+def test_a_slow_reader_loses_old_frames_and_gets_the_newest(address, monkeypatch):
+    monkeypatch.setattr(cameras, "RETRY", (60, 60))
     source = open_video(f"http://admin:{PASSWORD}@{address}/live")
     frames = source.frames()
     assert next(frames).time == 0
@@ -67,16 +83,58 @@ def test_a_slow_reader_loses_old_frames_and_gets_the_newest(address):
         if source.dropped == COUNT - 1 - live.BACKLOG:
             break
         time.sleep(0.01)
-    times = [frame.time for frame in frames]
+    times = [next(frames).time for _ in range(live.BACKLOG)]
+    frames.close()
     np.testing.assert_allclose(times, np.arange(COUNT - live.BACKLOG, COUNT) / 25, atol=1e-6)
     assert source.endless
     assert source.name == f"http://{address}"
 
 
-def test_a_recording_on_a_server_loses_nothing(address):
-    source = open_video(f"http://admin:{PASSWORD}@{address}/recording")
+@pytest.mark.parametrize("page", ["recording", "bare"])
+def test_a_recording_on_a_server_loses_nothing_and_ends(address, page):
+    source = open_video(f"http://admin:{PASSWORD}@{address}/{page}")
     assert not source.endless
     assert len(list(source.frames())) == COUNT
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The time as the reader sees it, which passes only when a test says so."""
+    clock = SimpleNamespace(now=500.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(cameras, "time", clock)
+    monkeypatch.setattr(cameras, "RETRY", (0.01, 0.02))
+    monkeypatch.setattr(live, "BACKLOG", 100)
+    return clock
+
+
+def test_a_lost_stream_comes_back_with_true_times(address, script, clock, caplog):
+    def down():
+        clock.now += 45
+        return 503
+
+    # It restarts its time stamps, changes its size, and at last takes the password no more.
+    first, second = encoded("mpegts", 10), encoded("mpegts", 5, width=96)
+    script[:] = lambda: first, down, down, lambda: second, lambda: 403
+    source, frames = open_video(f"http://admin:{PASSWORD}@{address}/scripted"), []
+    with pytest.raises(InputError, match="403"):
+        frames.extend(source.frames())
+    expected = np.r_[np.arange(10) / 25, 90 + np.arange(5) / 25]
+    np.testing.assert_allclose([frame.time for frame in frames], expected, atol=1e-6)
+    assert {frame.image.shape for frame in frames} == {(48, 64, 3)}
+    assert source.describe()["reconnections"] == 1
+    assert "is back after 89.6 s" in caplog.text
+    assert PASSWORD not in caplog.text + str(source.describe())
+
+
+def test_closing_a_lost_stream_ends_the_attempts(address, script, clock):
+    script[:] = [lambda: encoded("mpegts", 10)]
+    frames = open_video(f"http://{address}/scripted").frames()
+    before = set(threading.enumerate())
+    next(frames)
+    (reader,) = (t for t in set(threading.enumerate()) - before if t.name.endswith("(read)"))
+    frames.close()
+    reader.join(30)
+    assert not reader.is_alive()
 
 
 def test_a_refusal_names_the_cause_and_not_the_password(address):
@@ -87,7 +145,7 @@ def test_a_refusal_names_the_cause_and_not_the_password(address):
 
 
 def test_a_silent_stream_is_given_up(address, monkeypatch):
-    monkeypatch.setattr(live, "TIMEOUT", 0.2)
+    monkeypatch.setattr(cameras, "TIMEOUT", 0.2)
     with pytest.raises(InputError, match=r"sent nothing for 0\.2 s"):
         open_video(f"http://{address}/silent")
 
@@ -115,11 +173,11 @@ class FakeCapture:
         self.read, self.release = self.shots.pop, self.shots.clear
 
 
-def test_a_camera_gives_rgb_and_says_when_it_is_gone(monkeypatch):
+def test_a_camera_gives_rgb_and_is_opened_again(monkeypatch, clock, caplog):
     monkeypatch.setattr(cv2, "VideoCapture", FakeCapture)
     frames = open_video(0).frames()
-    assert [next(frames).image[0, 0].tolist() for _ in range(3)] == [[0, 0, 255]] * 3
-    with pytest.raises(InputError, match="camera 0 stopped"):
-        next(frames)
+    assert [next(frames).image[0, 0].tolist() for _ in range(5)] == [[0, 0, 255]] * 5
+    frames.close()
+    assert "camera 0 stopped sending frames; opening it again" in caplog.text
     with pytest.raises(InputError, match="camera 1 cannot be opened"):
         open_video(1)

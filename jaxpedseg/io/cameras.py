@@ -1,0 +1,136 @@
+"""Cameras and streams, which run until they are stopped."""
+
+import errno
+import math
+import time
+from abc import abstractmethod
+from collections.abc import Generator
+from contextlib import closing
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+
+from jaxpedseg.io.decoding import Decoder, open_container
+from jaxpedseg.io.errors import InputError, log, without_secrets
+from jaxpedseg.io.live import Feed
+from jaxpedseg.io.source import DEFAULT_FPS, Clock, Pixels, TimedFrame
+
+TIMEOUT = 15.0
+"""Seconds of silence after which a stream counts as lost."""
+RETRY = (0.25, 5.0)
+"""The first and the longest wait, in seconds, before a lost source is opened again."""
+
+
+class Connected(Feed):
+    """A source that can be lost, and is then opened again until it is back or the reader stops."""
+
+    reconnections = 0
+
+    def __init__(self, name: str, fps: float | None) -> None:
+        self.name, self._given_fps = name, fps
+        self._start(self._read())
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"reconnections": self.reconnections}
+
+    @abstractmethod
+    def _connect(self) -> Generator[tuple[Pixels, float | None]]:
+        """Frames with their seconds since connecting, if known. Sets `fps` and `endless`."""
+
+    def _read(self) -> Generator[TimedFrame]:
+        """Within a connection the source's clock counts, and between two, this machine's."""
+        began, latest, wait = None, -math.inf, RETRY[0]
+        while True:
+            opened, clock, cause = time.monotonic(), None, f"{self.name} closed the connection"
+            try:
+                with closing(self._connect()) as shots:
+                    for image, stamp in shots:
+                        if clock is None:
+                            clock, taken = Clock(self.fps), opened + (stamp or 0)
+                            began = taken if began is None else began
+                            offset = max(taken - began, latest + 1 / self.fps)
+                            self._note_return(offset - latest)
+                        latest = offset + clock.time_of(None if self._given_fps else stamp)
+                        yield TimedFrame(self._at_first_size(image), latest)
+            except InputError as error:
+                if began is None or not self.endless or isinstance(error, LoginRefused):
+                    raise
+                cause = str(error)
+            if began is None or not self.endless:
+                return
+            if clock:
+                log.warning(f"{cause}; opening it again")
+            wait = RETRY[0] if clock else min(2 * wait, RETRY[1])
+            if self._stop.wait(wait):
+                return
+
+    def _note_return(self, gap: float) -> None:
+        if math.isfinite(gap):
+            self.reconnections += 1
+            log.warning(f"{self.name} is back after {gap:.1f} s")
+
+    def _at_first_size(self, image: Pixels) -> Pixels:
+        if self.width and image.shape[:2] != (self.height, self.width):
+            return np.asarray(cv2.resize(image, (self.width, self.height)), np.uint8)
+        return image
+
+
+class LoginRefused(InputError):
+    """Never tried again, since cameras lock an account after a few tries."""
+
+
+class StreamURL(Connected):
+    """RTSP, HTTP or whatever else FFmpeg can open."""
+
+    def __init__(self, url: str, fps: float | None = None) -> None:
+        self._url = url
+        super().__init__(without_secrets(url.replace(" ", "%20")), fps)
+
+    def _connect(self) -> Generator[tuple[Pixels, float | None]]:
+        options = {"rtsp_flags": "prefer_tcp"}  # Lost UDP packets smear the picture.
+        try:
+            with open_container(self._url, options=options, timeout=TIMEOUT) as media:
+                decoder = Decoder(media, self.name)
+                self.fps = self._given_fps or decoder.fps
+                # Or else a recording, served as a file.
+                self.endless |= media.duration is None and (media.size or 0) <= 0
+                start = float((decoder.stream.start_time or 0) * (decoder.stream.time_base or 0))
+                for frame in decoder.frames():
+                    stamp = decoder.stamp(frame)
+                    yield decoder.upright(frame), None if stamp is None else stamp - start
+                if decoder.damaged:
+                    log.warning(f"{self.name} sent damaged frames, which were left out")
+        # FFmpeg's own messages hold the whole URL.
+        except av.ExitError:
+            raise InputError(f"{self.name} sent nothing for {TIMEOUT:g} s") from None
+        except (av.HTTPUnauthorizedError, av.HTTPForbiddenError) as error:
+            raise LoginRefused(f"{self.name}: {error.strerror}") from None
+        except av.FFmpegError as error:
+            if error.errno != errno.EIO or not self.width:  # That is how an HTTP stream ends.
+                raise InputError(f"{self.name}: {error.strerror}") from None
+            if not self.endless:
+                log.warning(f"{self.name} closed the connection")
+
+
+class Camera(Connected):
+    """A camera by its index. OpenCV opens it, since FFmpeg names devices anew on each system."""
+
+    endless = True
+
+    def __init__(self, index: int, fps: float | None = None) -> None:
+        self._index = index
+        super().__init__(f"camera {index}", fps)
+
+    def _connect(self) -> Generator[tuple[Pixels, float | None]]:
+        opened, capture = time.monotonic(), cv2.VideoCapture(self._index)
+        try:
+            if not capture.isOpened():
+                raise InputError(f"{self.name} cannot be opened: it is absent, busy or forbidden")
+            self.fps = self._given_fps or max(capture.get(cv2.CAP_PROP_FPS), 0) or DEFAULT_FPS
+            while (shot := capture.read())[0]:
+                yield cv2.cvtColor(shot[1], cv2.COLOR_BGR2RGB), time.monotonic() - opened
+            raise InputError(f"{self.name} stopped sending frames")
+        finally:
+            capture.release()
