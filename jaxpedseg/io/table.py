@@ -74,12 +74,16 @@ def read_table(
     head = list(itertools.islice(lines, 100))
     separator = _separator([line for _, line in head])
     places, started = {name: place for place, name in enumerate(columns)}, False
+    units_line = 0
     for number, line in itertools.chain(head, lines):
         place, cells = f"{path}, line {number}", _split(line, separator)
         if "frame" in (header := _header(cells, columns)):
             if missing := [name for name in list(columns)[:required] if name not in header]:
                 raise InputError(f"{place}: the header lacks {', '.join(missing)}")
             places, started = header, True
+            units_line = number + 1
+        elif number == units_line and not re.search(r"\d", line):
+            continue
         elif any(cells) and not cells[0].startswith("#"):
             if not started and not needs_header:  # Anything before the numbers is a title.
                 started = sum(bool(_NUMBER.match(cell)) for cell in cells) > 2

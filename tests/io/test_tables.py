@@ -35,6 +35,7 @@ def saved(tmp_path):
         BOXES.replace(",", "  "),
         "".join(reversed(BOXES.splitlines(keepends=True))),
         "frame,id,left,top,width,height,conf,x,y,z\n" + BOXES,
+        "frame,id,left,top,width,height,conf\n-,-,px,px,px,px,-\n" + BOXES,
         "ID,Frame,Score,h,w,y,x\n7,1,.5,60,30,21,11.5\n7.0,2,5e-1,60.25,30,21,12.5\n",
     ],
 )
