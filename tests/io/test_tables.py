@@ -3,7 +3,7 @@ import pytest
 
 from jaxpedseg import JOINTS, InputError
 from jaxpedseg.io.boxes import read_boxes
-from jaxpedseg.io.rows import read_joints
+from jaxpedseg.io.joints import read_joints
 
 BOXES = "1,7,11.5,21,30,60,0.5,-1,-1,-1\n2,7,12.5,21,30,60.25,0.5,-1,-1,-1\n"
 JOINT_ROWS = "frame,time,id,joint,x,y,visible\n3,0.1,7,left_knee,1.5,2,0\n3,0.1,7,neck,,,\n"
