@@ -5,10 +5,12 @@ from jaxpedseg.image.clusters import kmeans, seed_centres
 from jaxpedseg.image.colour import rgb_to_lab, to_grey
 from jaxpedseg.image.edges import ORIENTATIONS, EdgeParams, oriented_edges, oriented_steps
 from jaxpedseg.image.flow import optical_flow
-from jaxpedseg.image.guided import apply_coefficients, guided_coefficients, guided_filter
+from jaxpedseg.image.guided import apply_coefficients, guided_by, guided_coefficients, guided_filter
 from jaxpedseg.image.matting import MattingParams, bayesian_matte
+from jaxpedseg.image.planes import from_planes, to_planes
 from jaxpedseg.image.sampling import (
     Window,
+    double,
     halve,
     sample_points,
     sample_window,
@@ -25,6 +27,9 @@ __all__ = [
     "bayesian_matte",
     "box_filter",
     "box_planes",
+    "double",
+    "from_planes",
+    "guided_by",
     "guided_coefficients",
     "guided_filter",
     "halve",
@@ -37,6 +42,7 @@ __all__ = [
     "sample_window",
     "seed_centres",
     "to_grey",
+    "to_planes",
     "warp",
     "window_inside",
 ]

@@ -1,11 +1,14 @@
 """The box filter: the mean over a square window."""
 
+from functools import reduce
+
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
 from jaxpedseg.image.checks import expect_shape
+from jaxpedseg.image.planes import from_planes, to_planes
 
 DIRECT_RADIUS = 16
 """Up to this radius, adding the window's pixels one by one is faster than cumulative sums."""
@@ -18,7 +21,7 @@ def box_filter(
     expect_shape("image", image, ("height", "width"), ("height", "width", "channels"))
     if image.ndim == 2:
         return box_planes(image, radius)
-    return jnp.moveaxis(box_planes(jnp.moveaxis(image, -1, 0), radius), 0, -1)
+    return from_planes(box_planes(to_planes(image), radius))
 
 
 def box_planes(
@@ -28,9 +31,11 @@ def box_planes(
     if not isinstance(radius, int | np.integer) or radius < 0:
         raise ValueError(f"radius must be a whole number of pixels, 0 or more, not {radius!r}")
     planes = jnp.asarray(planes, jnp.result_type(planes, jnp.float32))
-    window_sum = _direct_sum if radius <= DIRECT_RADIUS else _cumulative_sum
+    if radius <= DIRECT_RADIUS:
+        total = _direct_sum(planes, int(radius))
+    else:
+        total = _cumulative_sum(_cumulative_sum(planes, radius, -2), radius, -1)
     rows, columns = (_counts(size, radius) for size in planes.shape[-2:])
-    total = window_sum(window_sum(planes, radius, planes.ndim - 2), radius, planes.ndim - 1)
     return total * (1 / rows)[:, None] * (1 / columns)
 
 
@@ -44,10 +49,13 @@ def _counts(size: int, radius: int) -> np.ndarray:
     return (stop - start).astype(np.float32)
 
 
-def _direct_sum(planes: Array, radius: int, axis: int) -> Array:
-    reach = [radius if index == axis else 0 for index in range(planes.ndim)]
-    window, padding = [2 * r + 1 for r in reach], [(r, r) for r in reach]
-    return lax.reduce_window(planes, 0.0, lax.add, window, (1,) * planes.ndim, padding)
+def _direct_sum(planes: Array, radius: int) -> Array:
+    # Padded beforehand, because a loop that has to watch for the end of a row does not vectorise.
+    leading, side, width = planes.ndim - 2, 2 * radius + 1, planes.shape[-1]
+    margins = [(0, 0, 0)] * leading + [(radius, radius, 0)] * 2
+    padded = lax.optimization_barrier(lax.pad(planes, np.zeros((), planes.dtype), margins))
+    columns = lax.reduce_window(padded, 0.0, lax.add, (1,) * leading + (side, 1))
+    return reduce(lax.add, (lax.slice_in_dim(columns, i, i + width, axis=-1) for i in range(side)))
 
 
 def _cumulative_sum(planes: Array, radius: int, axis: int) -> Array:

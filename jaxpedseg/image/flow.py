@@ -7,7 +7,8 @@ from jaxtyping import Array, Float
 from jaxpedseg.arrays import Plane, Scalar
 from jaxpedseg.image.box import box_planes
 from jaxpedseg.image.checks import expect_float, expect_shape
-from jaxpedseg.image.sampling import Window, halve, sample_window, warp
+from jaxpedseg.image.planes import from_planes, to_planes
+from jaxpedseg.image.sampling import double, halve, warp
 
 
 def optical_flow(
@@ -48,8 +49,7 @@ def optical_flow(
             initial=start,
             damping=damping,
         )
-        enlarged = Window(jnp.full(2, -0.25), jnp.full(2, 0.5))
-        flow += 2 * sample_window(coarse - start, enlarged, (source.shape[0], source.shape[1]))
+        flow += 2 * double(coarse - start, (source.shape[0], source.shape[1]))
     return _refine(source, target, flow, iterations, radius, damping)
 
 
@@ -59,22 +59,24 @@ def _refine(
     """Gauss-Newton steps. The gradient is the source's, so the normal matrix is built once."""
     dx = jnp.pad(source[:, 2:] - source[:, :-2], ((0, 0), (1, 1))) / 2
     dy = jnp.pad(source[2:] - source[:-2], ((1, 1), (0, 0))) / 2
-    xx, xy, yy = (box_planes(product, radius) for product in (dx * dx, dx * dy, dy * dy))
+    gradient = lax.optimization_barrier(jnp.stack([dx, dy]))
+    dx, dy = gradient
+    xx, xy, yy = lax.optimization_barrier(
+        box_planes(jnp.stack([dx * dx, dx * dy, dy * dy]), radius)
+    )
     xx, yy = xx + damping, yy + damping
     determinant = jnp.maximum(xx * yy - xy * xy, damping**2)
+    inverse = lax.optimization_barrier(jnp.stack([yy, -xy, xx]) / determinant)
     height, width = source.shape
 
-    def improve(flow: Array, _: None) -> tuple[Array, None]:
-        u, v = flow[..., 0], flow[..., 1]
+    def improve(flow: Float[Array, "2 height width"], _: None) -> tuple[Array, None]:
+        u, v = flow
         x, y = jnp.arange(width) + u, jnp.arange(height)[:, None] + v
         seen = (x >= -0.5) & (x < width - 0.5) & (y >= -0.5) & (y < height - 0.5)
-        residual = jnp.where(seen, warp(target, flow) - source, 0)
+        residual = jnp.where(seen, warp(target, from_planes(flow)) - source, 0)
         # Each pixel is linearised about its own flow, and the window solves for the whole motion.
         # Solving for an increment would let neighbours' errors pile up from step to step.
-        change = dx * u + dy * v - residual
-        bx = box_planes(dx * change, radius) + damping * u
-        by = box_planes(dy * change, radius) + damping * v
-        solved = [(yy * bx - xy * by) / determinant, (xx * by - xy * bx) / determinant]
-        return jnp.stack(solved, axis=-1), None
+        bx, by = box_planes(gradient * (dx * u + dy * v - residual), radius) + damping * flow
+        return inverse[:2] * bx + inverse[1:] * by, None
 
-    return lax.scan(improve, flow, length=iterations)[0]
+    return from_planes(lax.scan(improve, to_planes(flow), length=iterations)[0])

@@ -1,12 +1,16 @@
 """The guided filter (He, Sun and Tang 2010), with a grey or a colour guide."""
 
+from collections.abc import Callable
+
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Plane, Scalar
 from jaxpedseg.image.box import box_planes
 from jaxpedseg.image.checks import expect_float, expect_shape
-from jaxpedseg.image.symmetric import UPPER, solve_symmetric
+from jaxpedseg.image.planes import to_planes
+from jaxpedseg.image.symmetric import UPPER, factor_symmetric, solve_factored
 
 
 def guided_filter(
@@ -30,24 +34,39 @@ def guided_coefficients(
     """
     expect_shape("source", source, ("height", "width"))
     expect_shape("guide", guide, source.shape, (*source.shape, 3))
+    return guided_by(guide, radius=radius, epsilon=epsilon)(source)
+
+
+def guided_by(
+    guide: Float[Array, "height width *channels"], *, radius: int, epsilon: Scalar
+) -> Callable[[Plane], Float[Array, "height width terms"]]:
+    """`guided_coefficients` as a function of the source. The work on the guide is done once."""
     expect_float("guide", guide)
     # Centred, so that less of each variance is lost in the difference of two float32 means.
-    channels = [channel - 0.5 for channel in _channels(guide)]
+    channels = _channels(guide) - 0.5
     count = len(channels)
     pairs = UPPER if count == 3 else UPPER[:1]
 
-    def mean(plane: Array) -> Array:
-        return box_planes(plane, radius)
+    def means_of(*planes: Array) -> Array:
+        stacked = lax.optimization_barrier(jnp.stack(planes))
+        return lax.optimization_barrier(box_planes(stacked, radius))
 
-    means, source_mean = [mean(channel) for channel in channels], mean(source)
-    cross = [mean(channels[i] * source) - means[i] * source_mean for i in range(count)]
-    covariance = [mean(channels[i] * channels[j]) - means[i] * means[j] for i, j in pairs]
+    moments = means_of(*channels, *(channels[i] * channels[j] for i, j in pairs))
+    means, products = moments[:count], moments[count:]
+    covariance = [products[k] - means[i] * means[j] for k, (i, j) in enumerate(pairs)]
     if count == 3:
-        slopes = solve_symmetric(covariance, cross, jnp.asarray(epsilon))
+        factors = factor_symmetric(covariance, jnp.asarray(epsilon))
     else:
-        slopes = [cross[0] / (jnp.maximum(covariance[0], 0) + epsilon)]
-    offset = source_mean - sum(slopes[i] * (means[i] + 0.5) for i in range(count))
-    return jnp.stack([mean(plane) for plane in (*slopes, offset)], axis=-1)
+        factors = [1 / (jnp.maximum(covariance[0], 0) + epsilon)]
+
+    def coefficients(source: Plane) -> Array:
+        moments = means_of(source, *(channels * source))
+        cross = list(moments[1:] - means * moments[0])
+        slopes = solve_factored(factors, cross) if count == 3 else [factors[0] * cross[0]]
+        offset = moments[0] - sum(slopes[i] * (means[i] + 0.5) for i in range(count))
+        return jnp.moveaxis(means_of(*slopes, offset), 0, -1)
+
+    return coefficients
 
 
 def apply_coefficients(
@@ -62,5 +81,5 @@ def apply_coefficients(
     return sum(terms, coefficients[..., -1])
 
 
-def _channels(guide: Array) -> list[Array]:
-    return [guide] if guide.ndim == 2 else [guide[..., index] for index in range(3)]
+def _channels(guide: Array) -> Float[Array, "channels height width"]:
+    return jnp.asarray(guide)[None] if guide.ndim == 2 else to_planes(guide)

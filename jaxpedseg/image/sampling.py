@@ -1,14 +1,19 @@
 """Bilinear sampling: windows cut from a frame, scattered points, warps and pyramids."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Num
+from jaxtyping import Array, ArrayLike, Float, Int, Num
 
 from jaxpedseg.arrays import Plane, Point
 from jaxpedseg.image.checks import expect_shape
+from jaxpedseg.image.planes import from_planes, to_planes
 
+IN_BOUNDS: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+"""Spares a gather or a scatter its checks."""
 _IMAGE = (("height", "width"), ("height", "width", "channels"))
 
 
@@ -28,6 +33,11 @@ class Window(NamedTuple):
         """Where points of the source lie in the window."""
         return (points - self.origin) / self.step
 
+    def axes(self, shape: tuple[int, ...]) -> tuple[Array, Array]:
+        """Source x of each column and source y of each row, ready to broadcast."""
+        y, x = (lax.iota(float, size) for size in shape[:2])
+        return self.origin[0] + x[None] * self.step[0], self.origin[1] + y[:, None] * self.step[1]
+
 
 def sample_window(
     image: Num[Array, "height width *channels"],
@@ -46,20 +56,20 @@ def sample_window(
     if taps < 1:
         raise ValueError(f"taps must be 1 or more, not {taps}")
     if taps == 1:
-        return _bilinear(image, *_grid(window, shape))
+        return _like(image, _bilinear(image, *window.axes(shape)))
 
     def add_tap(total: Array, offset: Point) -> tuple[Array, None]:
         shifted = Window(window.to_source(offset), window.step)
-        return total + _bilinear(image, *_grid(shifted, shape)), None
+        return total + _bilinear(image, *shifted.axes(shape)) / taps**2, None
 
-    offsets = (jnp.indices((taps, taps)).reshape(2, -1).T + 0.5) / taps - 0.5
-    empty = jnp.zeros((*shape, *image.shape[2:]), jnp.float32)
-    return lax.scan(add_tap, empty, offsets, unroll=4)[0] / taps**2
+    offsets = (np.indices((taps, taps), np.float32).reshape(2, -1).T + 0.5) / taps - 0.5
+    empty = jnp.zeros((*image.shape[2:], *shape), jnp.float32)
+    return _like(image, lax.scan(add_tap, empty, offsets)[0])
 
 
 def window_inside(window: Window, shape: tuple[int, int], image_shape: tuple[int, ...]) -> Plane:
     """1 where the centre of the window's pixel lies in the image, and 0 elsewhere."""
-    x, y = _grid(window, shape)
+    x, y = window.axes(shape)
     height, width = image_shape[:2]
     inside = (x >= -0.5) & (x < width - 0.5) & (y >= -0.5) & (y < height - 0.5)
     return inside.astype(jnp.float32)
@@ -71,7 +81,7 @@ def sample_points(
     """The image's value at each (x, y), as float32. Its edge continues outwards."""
     expect_shape("image", image, *_IMAGE)
     expect_shape("points", points, ("...", 2))
-    return _bilinear(image, points[..., 0], points[..., 1])
+    return _like(image, _bilinear(image, points[..., 0], points[..., 1]))
 
 
 def warp(
@@ -82,49 +92,67 @@ def warp(
     height, width = image.shape[:2]
     expect_shape("flow", flow, (height, width, 2))
     x, y = jnp.arange(width), jnp.arange(height)[:, None]
-    return _bilinear(image, x + flow[..., 0], y + flow[..., 1])
+    return _like(image, _bilinear(image, x + flow[..., 0], y + flow[..., 1]))
 
 
 def halve(image: Num[Array, "height width *channels"]) -> Float[Array, "rows columns *channels"]:
     """The mean of each 2x2 block. An odd last row or column is dropped."""
     expect_shape("image", image, *_IMAGE)
-    pixels = jnp.asarray(image, jnp.float32)
-    rows = pixels[:-1:2] + pixels[1::2]
-    return lax.optimization_barrier((rows[:, :-1:2] + rows[:, 1::2]) / 4)
+    planes = jnp.asarray(to_planes(image) if image.ndim == 3 else image, jnp.float32)
+    rows = planes[..., :-1:2, :] + planes[..., 1::2, :]
+    return _like(image, (rows[..., :-1:2] + rows[..., 1::2]) / 4)
 
 
-def _grid(window: Window, shape: tuple[int, int]) -> tuple[Array, Array]:
-    """Source x of each column and source y of each row, ready to broadcast."""
-    x = window.origin[0] + jnp.arange(shape[1]) * window.step[0]
-    y = window.origin[1] + jnp.arange(shape[0]) * window.step[1]
-    return x[None, :], y[:, None]
+def double(
+    image: Num[Array, "height width *channels"], shape: tuple[int, int]
+) -> Float[Array, "rows columns *channels"]:
+    """Enlarge what `halve` made of an image of `shape`."""
+    return sample_window(image, Window(jnp.full(2, -0.25), jnp.full(2, 0.5)), shape)
 
 
-def _neighbours(position: Array, size: int) -> tuple[Array, Array, Array]:
-    """The pixels on either side of a position, and the share of the second."""
+def blend_corners(
+    table: Num[Array, "entries *channels"],
+    index: Int[Array, "*points"],
+    shifts: tuple[int, int],
+    down: ArrayLike,
+    across: ArrayLike,
+) -> Float[Array, "..."]:
+    """Interpolate in a flattened grid, and return any channels first.
+
+    `index` is each point's top left corner, and `shifts` lead from there down and to the right.
+    One index that serves all corners, in shifted views of the table, halves the cost.
+    """
+    index, (below, right) = lax.optimization_barrier(index), shifts
+
+    def corner(shift: int) -> Array:
+        view = table[shift : shift + len(table) - below - right]
+        found = view.at[index].get(**IN_BOUNDS)
+        return (to_planes(found) if table.ndim == 2 else found).astype(jnp.float32)
+
+    def along(shift: int) -> Array:
+        start = corner(shift)
+        return start + across * (corner(shift + right) - start) if right else start
+
+    upper = along(0)
+    return upper + down * (along(below) - upper)
+
+
+def _like(image: Array, planes: Array) -> Array:
+    """With channels if the image has them."""
+    return from_planes(planes) if image.ndim == 3 else lax.optimization_barrier(planes)
+
+
+def _neighbours(position: Array, size: int) -> tuple[Array, Array]:
+    """The first of the two pixels about a position, and the share of the second."""
     position = jnp.clip(position, 0, size - 1).astype(jnp.float32)
-    first = position.astype(jnp.int32)
-    return first, jnp.minimum(first + 1, size - 1), position - first
+    first = jnp.minimum(position.astype(jnp.int32), max(size - 2, 0))
+    return first, position - first
 
 
+@jax.jit
 def _bilinear(image: Array, x: Array, y: Array) -> Array:
+    """As planes, if the image has channels."""
     height, width, *channels = image.shape
-    left, right, across = _neighbours(x, width)
-    top, bottom, down = _neighbours(y, height)
-    if channels:
-        across, down = across[..., None], down[..., None]
-    # One flat index: a gather by (row, column) first writes out every pair.
-    pixels = jnp.asarray(image).reshape(height * width, *channels)
-
-    def at(row: Array, column: Array) -> Array:
-        found = pixels.at[row * width + column].get(
-            mode="promise_in_bounds", wrap_negative_indices=False
-        )
-        return found.astype(jnp.float32)
-
-    def along(row: Array) -> Array:
-        start = at(row, left)
-        return start + across * (at(row, right) - start)
-
-    upper = along(top)
-    return upper + down * (along(bottom) - upper)
+    (left, across), (top, down) = _neighbours(x, width), _neighbours(y, height)
+    shifts = width * (height > 1), int(width > 1)
+    return blend_corners(image.reshape(-1, *channels), top * width + left, shifts, down, across)

@@ -10,10 +10,15 @@ UPPER = ((0, 0), (0, 1), (0, 2), (1, 1), (1, 2), (2, 2))
 
 
 def solve_symmetric(matrix: Sequence[Array], vector: Sequence[Array], ridge: Array) -> list[Array]:
-    """Solve (M + ridge I) x = v for a positive semi-definite M; each entry is a whole array.
+    """Solve (M + ridge I) x = v for a positive semi-definite M; each entry is a whole array."""
+    return solve_factored(factor_symmetric(matrix, ridge), vector)
 
-    It factors M + ridge I as L D Lᵀ. No pivot of that can be below the ridge, so flooring them
-    there undoes rounding where M is singular, as a grey image's colour covariance is.
+
+def factor_symmetric(matrix: Sequence[Array], ridge: Array) -> list[Array]:
+    """M + ridge I as L D Lᵀ: the inverses of D's entries, and then L's below its diagonal.
+
+    No pivot can be below the ridge, so flooring them there undoes rounding where M is singular, as
+    a grey image's colour covariance is.
     """
     m00, m01, m02, m11, m12, m22 = matrix
     inverse0 = 1 / (jnp.maximum(m00, 0) + ridge)
@@ -22,6 +27,12 @@ def solve_symmetric(matrix: Sequence[Array], vector: Sequence[Array], ridge: Arr
     coupling = m12 - l20 * m01
     l21 = coupling * inverse1
     inverse2 = 1 / (jnp.maximum(m22 - l20 * m02 - l21 * coupling, 0) + ridge)
+    return [inverse0, inverse1, inverse2, l10, l20, l21]
+
+
+def solve_factored(factors: Sequence[Array], vector: Sequence[Array]) -> list[Array]:
+    """Solve with the result of `factor_symmetric`."""
+    inverse0, inverse1, inverse2, l10, l20, l21 = factors
     y1 = vector[1] - l10 * vector[0]
     x2 = (vector[2] - l20 * vector[0] - l21 * y1) * inverse2
     x1 = y1 * inverse1 - l21 * x2
