@@ -3,6 +3,7 @@
 from functools import reduce
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -66,13 +67,16 @@ class Limbs(NamedTuple):
     """At the start and at the end."""
 
 
+@jax.jit
 def limbs(pose: Pose) -> Limbs:
     """The limbs of a posed body."""
-    points = landmarks(pose)
-    start, end = (jnp.matmul(mix, points, precision="highest") for mix in (_STARTS, _ENDS))
-    radii = pose.girth[_REGION, None] * pose.height * _RADII
-    # Without the barrier, XLA poses the skeleton again for every pixel that is drawn.
-    return lax.optimization_barrier(Limbs(start, end, radii))
+    return limbs_about(landmarks(pose), pose)
+
+
+def limbs_about(points: Float[Array, "landmarks 3"], pose: Pose) -> Limbs:
+    """`limbs`, if the pose's landmarks are at hand."""
+    start, end = jnp.matmul(np.stack([_STARTS, _ENDS]), points, precision="highest")
+    return Limbs(start, end, pose.girth[_REGION, None] * pose.height * _RADII)
 
 
 def limb_distance(
@@ -82,25 +86,43 @@ def limb_distance(
 
     The leading axes of `limb` broadcast against the points.
     """
+    return _distance(limb, _inverse_square(limb), x, y)
+
+
+def _inverse_square(limb: Limbs) -> Array:
+    axis = limb.end - limb.start
+    return 1 / (axis[..., 0] ** 2 + axis[..., 1] ** 2 + 1e-6)
+
+
+@jax.jit  # so that it is traced once for all limbs
+def _distance(limb: Limbs, inverse_square: Array, x: Array, y: Array) -> tuple[Array, Array]:
     axis_x, axis_y = (limb.end[..., i] - limb.start[..., i] for i in range(2))
     x, y = x - limb.start[..., 0], y - limb.start[..., 1]
-    inverse_length = 1 / (axis_x**2 + axis_y**2 + 1e-6)
-    along = jnp.clip((x * axis_x + y * axis_y) * inverse_length, 0, 1)
+    along = x * (axis_x * inverse_square) + y * (axis_y * inverse_square)
+    along = _lesser(jnp.where(along > 0, along, 0), 1.0)
     radius = limb.radii[..., 0] + along * (limb.radii[..., 1] - limb.radii[..., 0])
-    to_axis = jnp.sqrt((x - along * axis_x) ** 2 + (y - along * axis_y) ** 2 + 1e-6)
+    to_axis = jnp.sqrt(1e-6 + (x - along * axis_x) ** 2 + (y - along * axis_y) ** 2)
     return to_axis - radius, along
+
+
+def _lesser(first: Array, second: Scalar) -> Array:
+    """One instruction, where `jnp.minimum` takes three to pass on a NaN."""
+    return jnp.where(first < second, first, second)
 
 
 def each_limb(body: Limbs) -> list[Limbs]:
     """The rows of `body`. Unrolled like this, XLA fuses a whole body into one loop over pixels."""
-    return [Limbs(*(field[index] for field in body)) for index in range(len(body.start))]
+    return [Limbs(*fields) for fields in zip(*body, strict=True)]
 
 
 def body_distance(
     body: Limbs, x: Float[Array, "*points"], y: Float[Array, "*points"]
 ) -> Float[Array, "*points"]:
     """Each point's distance outside the body, negative inside."""
-    return reduce(jnp.minimum, (limb_distance(limb, x, y)[0] for limb in each_limb(body)))
+    # Without the barrier, XLA takes all that leads to the limbs into the loop over pixels.
+    body = lax.optimization_barrier(body)
+    rows = zip(each_limb(body), _inverse_square(body), strict=True)
+    return reduce(_lesser, (_distance(*row, x, y)[0] for row in rows))
 
 
 def coverage(distance: Float[Array, "*points"], softness: Scalar) -> Float[Array, "*points"]:

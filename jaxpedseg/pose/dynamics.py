@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxpedseg.arrays import Point, Scalar
@@ -61,7 +62,7 @@ def scatter(
     params: Dynamics, key: PRNGKeyArray, count: int, phase: Scalar, heading: Scalar
 ) -> Stride:
     """Particles about a first guess, which may mistake the gait, or front for back."""
-    noise = jax.random.normal(key, (NOISES, count))
+    noise = lax.optimization_barrier(jax.random.normal(key, (NOISES, count)))
     index, still = jnp.arange(count), jnp.zeros(count)
     running = (index % 5 == 0).astype(float)
     return Stride(
@@ -77,15 +78,19 @@ def scatter(
 
 
 def advance(
-    params: Dynamics, key: PRNGKeyArray, strides: Stride, travel: Point, dt: Scalar
+    params: Dynamics,
+    draws: Float[Array, "draws particles"],
+    strides: Stride,
+    travel: Point,
+    dt: Scalar,
 ) -> Stride:
-    """Move each particle on by `dt` seconds.
+    """Move each particle on by `dt` seconds, given `NOISES` + 1 uniform draws for each.
 
     People start, stop, turn and break into a run faster than noise could follow. So a few particles
     switch to a gait that would explain `travel`, the velocity over the ground.
     """
-    draws = jax.random.normal(key, (NOISES + 1, len(strides.phase)))
-    noise, root_dt = draws[:NOISES], jnp.sqrt(dt)
+    normal = 2**0.5 * lax.erf_inv((2 * draws[:NOISES] - 1) * (1 - 1e-6))
+    noise, root_dt = lax.optimization_barrier(normal), jnp.sqrt(dt)
     pull = -jnp.expm1(-params.cadence_pull * dt) * (
         _usual_cadence(params, strides.running) - strides.cadence
     )
@@ -101,12 +106,9 @@ def advance(
         knee_rate=knee_rate,
         slip=params.slip_noise * noise[5],
     )
-    switches = jax.scipy.special.ndtr(draws[-1]) < -jnp.expm1(-params.switch_rate * dt)
-    return jax.tree.map(
-        lambda new, old: jnp.where(switches, new, old),
-        _switched(params, carried, travel, noise),
-        carried,
-    )
+    switches = draws[NOISES] < -jnp.expm1(-params.switch_rate * dt)
+    switched = jnp.stack(_switched(params, carried, travel, noise))
+    return Stride(*lax.optimization_barrier(jnp.where(switches, switched, jnp.stack(carried))))
 
 
 def mean_stride(strides: Stride, weights: Float[Array, " particles"]) -> Stride:

@@ -1,8 +1,9 @@
 """Joint angles through a stride: the walker's legs, with knees, arms and running added."""
 
+import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.ndimage import map_coordinates
+from jax import lax
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Scalar
@@ -14,6 +15,7 @@ TYPICAL_CADENCE = 1.8  # steps a second
 _METRES = walker.LEG_LENGTH / LEG  # the walker's height
 
 
+@jax.jit
 def gait_angles(
     phase: Scalar,
     step_length: Scalar = TYPICAL_STEP,
@@ -38,8 +40,9 @@ def gait_angles(
     yielding = blend(0.3, 0.6) * bump(0.15, 4.0)
     folding = blend(1.08, 1.6) * bump(blend(0.725, 0.7), blend(2.5, 1.6))
     knee = 0.04 + vigour * (yielding + folding)
-    leg = _walker_leg(phases, step_length, cadence)
     swing = -jnp.cos(2 * jnp.pi * (phases - blend(0.0, -0.08))) * step_length / TYPICAL_STEP
+    # Without the barrier, each angle that depends on these would compute them again.
+    knee, leg = lax.optimization_barrier((knee, _walker_leg(phases, step_length, cadence)))
     return Angles(
         lean=jnp.asarray(blend(0.03, 0.14) * vigour),
         sway=jnp.zeros(()),
@@ -57,17 +60,15 @@ def _walker_leg(
     phases: Float[Array, "2"], step_length: Scalar, cadence: Scalar
 ) -> Float[Array, "2"]:
     """Each leg's angle, from the table of periodic gaits. Steps shorter than any scale down."""
-    table = walker.leg_angle_table()
+    table = np.pad(walker.leg_angle_table(), [(0, 0), (0, 0), (0, 1)], "wrap")
     step = step_length * _METRES
 
-    def index(value: Scalar, grid: np.ndarray) -> Float[Array, "2"]:
-        return jnp.full(2, jnp.clip((value - grid[0]) / (grid[1] - grid[0]), 0, len(grid) - 1))
+    def shares(value: Scalar, grid: np.ndarray) -> Array:
+        """Of each of the grid's points in a linear interpolation."""
+        gaps = (jnp.clip(value, grid[0], grid[-1]) - grid) / (grid[1] - grid[0])
+        return jax.nn.relu(1 - jnp.abs(gaps))
 
-    where = [
-        index(step * cadence, walker.SPEEDS),
-        index(step, walker.STEP_LENGTHS),
-        phases * table.shape[-1],
-    ]
-    return map_coordinates(table, where, order=1, mode="wrap") * jnp.minimum(
-        step / walker.STEP_LENGTHS[0], 1
-    )
+    gaits = jnp.outer(shares(step * cadence, walker.SPEEDS), shares(step, walker.STEP_LENGTHS))
+    angles = jnp.tensordot(gaits, table, 2, precision="highest")
+    moments = shares(phases[:, None] % 1, np.linspace(0, 1, table.shape[-1]))
+    return (moments * angles).sum(1) * jnp.minimum(step / walker.STEP_LENGTHS[0], 1)

@@ -1,10 +1,12 @@
 """How well a body explains a frame (Li 2013, Sec. 5.2). Each function returns a log likelihood."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import lax
 from jaxtyping import Array, Bool, Float
 
 from jaxpedseg.arrays import Image, Plane, Point, Scalar
@@ -56,11 +58,15 @@ class Sight(NamedTuple):
         window = Window(self.window.to_source(jnp.full(2, 0.5)), 2 * self.window.step)
         return Sight(window, halve(self.evidence), halve(self.lab), halve(self.motion), self.marks)
 
-    def pixels(self) -> tuple[Float[Array, " pixels"], Float[Array, " pixels"]]:
-        """Source x and y of every pixel."""
-        y, x = jnp.indices(self.evidence.shape, jnp.float32).reshape(2, -1)
-        origin, step = self.window
-        return origin[0] + x * step[0], origin[1] + y * step[1]
+    def chequered(self) -> Float[Array, "3 pixels"]:
+        """Source x, y and evidence on a chessboard's black squares.
+
+        That is half the work, with every row and column still seen.
+        """
+        x, y = self.window.axes(self.evidence.shape)
+        planes = jnp.stack(jnp.broadcast_arrays(x, y, self.evidence))
+        black = jnp.stack([planes[:, ::2, ::2], planes[:, 1::2, 1::2]], 1)
+        return lax.optimization_barrier(black.reshape(3, -1))
 
 
 class LegColours(NamedTuple):
@@ -80,9 +86,10 @@ class LegColours(NamedTuple):
 
 def silhouette(params: Likelihoods, sight: Sight, body: Limbs, height: Scalar) -> LogLikelihood:
     """Eq. 8, over the union of the limbs, so that two legs gain nothing by sharing one."""
-    covered = coverage(body_distance(body, *sight.pixels()), 0.7 * sight.window.step.max())
-    pixel_area = sight.window.step.prod() / height**2
-    return params.silhouette_sharpness * pixel_area * (covered @ sight.evidence.ravel())
+    x, y, evidence = sight.chequered()
+    covered = coverage(body_distance(body, x, y), 0.7 * sight.window.step.max())
+    pixel_area = 2 * sight.window.step.prod() / height**2
+    return params.silhouette_sharpness * pixel_area * (covered @ evidence)
 
 
 def motion(
@@ -130,7 +137,8 @@ def leg_histogram(sight: Sight, points: Float[Array, "points 2"]) -> Histogram:
     """The Lab histogram at these points: eight levels of lightness by the signs of a and b."""
     lightness, a, b = sample_points(sight.lab, sight.window.from_source(points)).T
     level = jnp.clip(lightness * 0.08, 0, 7).astype(int)
-    return jax.nn.one_hot(4 * level + 2 * (a > 4) + (b > 4), COLOUR_BINS).mean(0)
+    bins = lax.optimization_barrier(4 * level + 2 * (a > 4) + (b > 4))
+    return reduce(jnp.add, jax.nn.one_hot(bins, COLOUR_BINS)) / len(bins)
 
 
 def other_legs(points: Float[Array, "particles points 2"]) -> Float[Array, "particles points 2"]:

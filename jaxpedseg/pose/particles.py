@@ -4,8 +4,11 @@ from typing import TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float
+
+from jaxpedseg.arrays import Scalar
 
 Particles = TypeVar("Particles")
 LogWeights = Float[Array, " particles"]
@@ -21,21 +24,21 @@ def reweigh(
 
 
 def resample(
-    key: PRNGKeyArray, particles: Particles, log_weights: LogWeights
+    draw: Scalar, particles: Particles, log_weights: LogWeights
 ) -> tuple[Particles, LogWeights]:
     """Systematic resampling of a pytree whose leaves have one row per particle.
 
-    The weights come back equal, but each keeps the gradient of its parent's (Ścibior and Wood
-    2021). So the forward pass is the ordinary filter, and gradients estimate the true score.
+    `draw` is uniform from 0 to 1. The weights come back equal, but each keeps the gradient of its
+    parent's (Ścibior and Wood 2021). So the forward pass is the ordinary filter, and gradients
+    estimate the true score.
     """
     count = len(log_weights)
     weights = jnp.exp(lax.stop_gradient(log_weights))
-    totals = jnp.cumsum(weights)
-    marks = (jnp.arange(count) + jax.random.uniform(key)) * (totals[-1] / count)
-    parents = jnp.searchsorted(totals, marks, side="right", method="compare_all")
-    # Rounding can put a mark past the last total, or let a total rise at a weight of zero.
-    alive = lax.cummax(jnp.where(weights > 0, jnp.arange(count), jnp.argmax(weights > 0)))
-    parents = alive[jnp.minimum(parents, count - 1)]
+    starts = jnp.matmul(np.tri(count, k=-1), weights, precision="highest")
+    marks = (np.arange(count) + draw) * ((starts[-1] + weights[-1]) / count)
+    # The last that starts before each mark. However sums are rounded, it has some weight.
+    passed = (starts <= marks[:, None]) & (weights > 0)
+    parents = jnp.where(passed, np.arange(count), 0).max(1)
     inherited = log_weights[parents]
     return (
         jax.tree.map(lambda leaf: leaf[parents], particles),

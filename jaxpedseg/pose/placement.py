@@ -64,13 +64,13 @@ def placed(params: Placement, style: Style, sight: Sight, box: Box, tilt: Scalar
     """The person's own posture, placed about the trunk: the box itself sways with the limbs."""
     height = style.stature * box[3]
     pelvis = _top(box) + style.offset * box[3] + jnp.array([0, HEAD + SPINE]) * height
-    x, y = sight.pixels()
-    near = jnp.exp(
-        -(((x - pelvis[0]) / (params.trunk_reach * height)) ** 2) / 2
-        - ((y - pelvis[1]) / (0.08 * height)) ** 2 / 2
-    )
-    mass = near * jax.nn.relu(sight.evidence.ravel())
-    pelvis = pelvis.at[0].add(mass @ (x - pelvis[0]) / (mass.sum() + 0.05 * near.sum() + 1e-6))
+    x, y = sight.window.axes(sight.evidence.shape)
+    right, below = x[0] - pelvis[0], y[:, 0] - pelvis[1]
+    across = jnp.exp(-((right / (params.trunk_reach * height)) ** 2) / 2)
+    down = jnp.exp(-((below / (0.08 * height)) ** 2) / 2)
+    mass = across * (down @ jax.nn.relu(sight.evidence))
+    doubt = 0.05 * across.sum() * down.sum() + 1e-6
+    pelvis += jnp.array([1, 0]) * (mass @ right) / (mass.sum() + doubt)
     return Pose(pelvis, height, 0.0, style.habit, style.girth, tilt)
 
 

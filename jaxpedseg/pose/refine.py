@@ -1,19 +1,23 @@
 """Gauss-Newton steps through the soft body, from the gait's pose to this person's own."""
 
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 from jax.flatten_util import ravel_pytree
-from jax.scipy.linalg import cho_factor, cho_solve
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 from jaxpedseg.arrays import Scalar
-from jaxpedseg.pose.body import Limbs, coverage, limb_distance, limbs
+from jaxpedseg.image.sampling import IN_BOUNDS
+from jaxpedseg.pose.body import LIMBS, Limbs, coverage, limb_distance, limbs_about
 from jaxpedseg.pose.likelihoods import Sight
-from jaxpedseg.pose.skeleton import JOINTS, Angles, Pose, joints
+from jaxpedseg.pose.skeleton import JOINTS, Angles, Pose, landmarks
+
+Ends = Float[Array, "6 limbs"]  # x and y of the start, x and y of the end, and the two radii
+_contract = partial(jnp.einsum, precision="highest")
 
 
 class Freedom(NamedTuple):
@@ -51,30 +55,36 @@ def refine(params: Freedom, sight: Sight, prior: Pose, steps: int) -> Fit:
         return Fit(prior, jnp.full(len(JOINTS), params.pelvis), jnp.zeros(()))
     centre, unravel = ravel_pytree(prior)
     spread, _ = ravel_pytree(_spread(params, prior))
-    planes = (*sight.pixels(), sight.evidence)
-    x, y, evidence = lax.optimization_barrier([_chequered(plane, sight) for plane in planes])
+    x, y, evidence = sight.chequered()
     weight = 2 * params.stiffness * sight.window.step.prod() / prior.height**2
     on_legs = (y > prior.pelvis[1] + 0.1 * prior.height).astype(float)
     identity = jnp.eye(len(centre))
 
-    def geometry(offset: Array) -> tuple[tuple[Array, Array], tuple[Limbs, Array]]:
+    def geometry(offset: Array) -> tuple[tuple[Ends, Array], tuple[Ends, Array]]:
         pose = unravel(centre + spread * offset)
-        body, posed = limbs(pose), joints(pose)
-        ends = jnp.hstack([body.start[:, :2], body.end[:, :2], body.radii]).T
-        return (ends, posed), (body, posed)
+        points = landmarks(pose)
+        start, end, radii = limbs_about(points, pose)
+        both = jnp.hstack([start[:, :2], end[:, :2], radii]).T, points[: len(JOINTS), :2]
+        return both, both
 
     def improve(offset: Array, softness: Array) -> tuple[Array, tuple[Array, Array]]:
-        (by_offset, moves), (body, posed) = jax.jacfwd(geometry, has_aux=True)(offset)
-        distance, by_limb = _nearest_limb(body, x, y)
+        (by_offset, moves), (ends, posed) = jax.jacfwd(geometry, has_aux=True)(offset)
+        nearest, distance, by_ends = _nearest_limb(ends, x, y)
         misfit, pull, curvature = _energy(params, distance, evidence, softness, prior.height)
-        jacobian = jnp.einsum("flo,flp->op", by_offset, by_limb)
-        information = weight * jnp.matmul(jacobian * curvature, jacobian.T, precision="highest")
-        gradient = weight * jacobian @ pull
+        # A pixel moves only its nearest limb, so pixels are summed by limb before the chain rule.
+        terms = lax.optimization_barrier(jnp.vstack([by_ends * curvature, pull]))
+        products = lax.optimization_barrier((terms[:, None] * by_ends).reshape(-1, len(x)).T)
+        sums = jnp.zeros((len(LIMBS), products.shape[1])).at[nearest].add(products, **IN_BOUNDS)
+        sums = _contract(
+            "lef,flo->elo", weight * sums.reshape(len(LIMBS), -1, len(ends)), by_offset
+        )
+        information = _contract("elo,elp->op", sums[:-1], by_offset)
+        gradient = sums[-1].sum(0)
         if sight.marks is not None:
             firmly = moves * (sight.marks.known / (params.mark * prior.height) ** 2)[:, None, None]
-            information += jnp.einsum("jxo,jxp->op", firmly, moves, precision="highest")
-            gradient += jnp.einsum("jxo,jx->o", firmly, posed - sight.marks.points)
-        covariance = cho_solve(cho_factor(information + identity), identity)
+            information += _contract("jxo,jxp->op", firmly, moves)
+            gradient += _contract("jxo,jx->o", firmly, posed - sight.marks.points)
+        covariance = _inverse(information + identity)
         better = offset - covariance @ (gradient + offset)
         return better, (((moves @ covariance) * moves).sum((1, 2)), weight * misfit @ on_legs)
 
@@ -100,28 +110,39 @@ def _energy(
     return misfit, pull + draw * distance, strength * slope**2 + draw
 
 
-def _chequered(values: Array, sight: Sight) -> Float[Array, " pixels"]:
-    """The black squares of a chessboard: half the work, with every row and column still seen."""
-    plane = values.reshape(sight.evidence.shape)
-    return jnp.stack([plane[::2, ::2], plane[1::2, 1::2]]).ravel()
-
-
 def _nearest_limb(
-    body: Limbs, x: Float[Array, " pixels"], y: Float[Array, " pixels"]
-) -> tuple[Float[Array, " pixels"], Float[Array, "6 limbs pixels"]]:
-    """The distance to the body, and its derivative by each limb's ends and radii."""
-    body = Limbs(*(field[:, None] for field in body))
-    distances, along = lax.optimization_barrier(limb_distance(body, x, y))
-    distance = lax.optimization_barrier(reduce(jnp.minimum, distances))
-    inward_x, inward_y = (
-        body.start[..., i] + along * (body.end[..., i] - body.start[..., i]) - point
-        for i, point in enumerate((x, y))
-    )
-    nearest = distances <= distance
-    scale = nearest * lax.rsqrt(inward_x**2 + inward_y**2 + 1e-6)
-    inward_x, inward_y, back = inward_x * scale, inward_y * scale, 1 - along
-    ends = [back * inward_x, back * inward_y, along * inward_x, along * inward_y]
-    return distance, jnp.stack([*ends, -back * nearest, -along * nearest])
+    ends: Ends, x: Float[Array, " pixels"], y: Float[Array, " pixels"]
+) -> tuple[Int[Array, " pixels"], Float[Array, " pixels"], Float[Array, "6 pixels"]]:
+    """The nearest limb, the distance to it, and the derivative of that by the limb's ends."""
+
+    def distance_to(ends: Array) -> tuple[Array, Array]:
+        return limb_distance(Limbs(*jnp.split(jnp.moveaxis(ends, 0, -1), 3, -1)), x, y)
+
+    # A limb's number takes the lowest bits of its distance, so the least carries it along.
+    distances = distance_to(lax.stop_gradient(ends)[..., None])[0]
+    numbers = np.arange(ends.shape[1], dtype=np.int32)[:, None]
+    tagged = (distances.view(jnp.int32) & ~15 | numbers).view(jnp.float32)
+    least = reduce(jnp.minimum, lax.optimization_barrier(tagged)).view(jnp.int32)
+    nearest = lax.optimization_barrier(jnp.minimum(least & 15, numbers.max()))
+    own = lax.optimization_barrier(ends.T.at[nearest].get(**IN_BOUNDS).T)
+    distance, along = lax.optimization_barrier(distance_to(own))
+    inward = own[:2] + along * (own[2:4] - own[:2]) - jnp.stack([x, y])
+    inward *= lax.rsqrt(inward[0] ** 2 + inward[1] ** 2 + 1e-6)
+    by_ends = jnp.vstack([(1 - along) * inward, along * inward, along - 1, -along])
+    return nearest, distance, lax.optimization_barrier(by_ends)
+
+
+def _inverse(matrix: Float[Array, "size size"]) -> Float[Array, "size size"]:
+    """Of a positive definite matrix, by sweeps. At this size LAPACK is slower, and slow to load."""
+    index = np.arange(len(matrix))
+
+    def sweep(matrix: Array, pivot: Array) -> tuple[Array, None]:
+        chosen = index == pivot
+        row = jnp.where(chosen, -1, matrix[pivot])
+        rest = jnp.where(chosen | chosen[:, None], 0, matrix)
+        return rest - jnp.outer(row, row / matrix[pivot, pivot]), None
+
+    return -lax.scan(sweep, matrix, index)[0]
 
 
 def _spread(params: Freedom, prior: Pose) -> Pose:

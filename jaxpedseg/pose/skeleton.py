@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Point, Scalar
@@ -21,6 +21,9 @@ THIGH, SHIN, ANKLE_HEIGHT, FOOT = 0.222, 0.222, 0.056, 0.1
 SHOULDER_HALF_WIDTH, HIP_HALF_WIDTH = 0.088, 0.052
 LEG = THIGH + SHIN + ANKLE_HEIGHT
 _OUTWARD = np.array([1.0, -1.0], np.float32)
+# From forward, down and left to across, down and near: what the heading's cosine and sine
+# multiply, and the rest.
+_TURN = np.array([np.diag([1, 0, -1]), np.fliplr(np.diag([1, 0, 1])), np.diag([0, 1, 0])], float)
 
 
 class Angles(NamedTuple):
@@ -65,14 +68,17 @@ class Pose(NamedTuple):
     """How steeply the camera looks down on the feet: nearer things are lower in the image."""
 
 
+@jax.jit  # so that it is traced once
 def landmarks(pose: Pose) -> Float[Array, "landmarks 3"]:
     """x, y and nearness to the camera of each of `LANDMARKS`, in pixels."""
-    forward, down, left = _in_body_frame(pose.angles).T
-    cos, sin = _cos_and_sin(pose.heading)
-    across, near = forward * cos + left * sin, forward * sin - left * cos
+    # Matrix products end XLA's fused loops, which would otherwise repeat the slow sines. Unlike
+    # barriers, they also let it merge the calls on one pose.
+    cos, sin = jnp.cos(pose.heading), jnp.sin(pose.heading)
+    turn = cos * _TURN[0] + sin * _TURN[1] + _TURN[2]
+    points = jnp.matmul(_in_body_frame(pose.angles), turn, precision="highest")
     # Most cameras stand near head height, so they look down more steeply on lower parts.
-    down = down + near * pose.tilt * (0.65 + 0.7 * down)
-    return jnp.stack([across, down, near], -1) * pose.height + jnp.append(pose.pelvis, 0.0)
+    lower = points[:, 2:] * pose.tilt * (0.65 + 0.7 * points[:, 1:2])
+    return (points + lower * np.array([0, 1, 0])) * pose.height + jnp.pad(pose.pelvis, (0, 1))
 
 
 def joints(pose: Pose) -> Float[Array, "joints 2"]:
@@ -91,23 +97,26 @@ def _in_body_frame(angles: Angles) -> Float[Array, "landmarks 3"]:
     shin = angles.hip - angles.knee
     # The foot stays flat under a nearly upright shin, and turns with a shin that slants more.
     foot = 1.2 + shin - 0.25 * jnp.tanh(shin / 0.25)
-    forearm = angles.shoulder + angles.elbow
-    # Each bone starts straight down, is swung forwards, and is then spread to the left.
-    swing = jnp.hstack(
-        [-angles.lean, -angles.lean - angles.nod, angles.shoulder, forearm, angles.hip, shin, foot]
-    )
-    arms, legs = _OUTWARD * angles.arm_spread, _OUTWARD * angles.leg_spread
-    spread = jnp.hstack([-angles.sway, -angles.sway, arms, arms / 2, legs, legs, 0.1 * _OUTWARD])
-    (down, forward), (upright, left) = _cos_and_sin(swing), _cos_and_sin(spread)
-    bones = jnp.stack([forward * upright, down * upright, left], -1)
+    values = jnp.hstack([*angles, foot, 1.0])
+    swing, spread = jnp.matmul(_bone_angles(), values, precision="highest")[..., None]
+    # Each bone starts straight down, is swung forwards, and is then spread to the left. That gives
+    # sin(swing) cos(spread), cos(swing) cos(spread) and sin(spread).
+    quarter = np.pi / 2
+    swung = jnp.sin(swing * np.array([1, 1, 0]) + np.array([0, quarter, quarter]))
+    bones = swung * jnp.sin(spread + np.array([quarter, quarter, 0]))
     lengths, sideways = _chain()
     return jnp.matmul(lengths, bones, precision="highest") + np.outer(sideways, [0, 0, 1])
 
 
-def _cos_and_sin(angle: Scalar) -> tuple[Array, Array]:
-    """These are slow on a CPU, and XLA would compute them again in each loop that uses them."""
-    angle = lax.optimization_barrier(jnp.asarray(angle, float))
-    return lax.optimization_barrier((jnp.cos(angle), jnp.sin(angle)))
+def _bone_angles() -> Float[np.ndarray, "2 bones values"]:
+    """Each bone's swing and spread, as sums of the fields of `Angles`, the feet's angles and 1."""
+    values = np.eye(18)
+    (lean, sway, nod), one, outward = values[:3], values[-1], _OUTWARD[:, None]
+    hip, knee, legs, shoulder, elbow, arms, foot = values[3:-1].reshape(7, 2, -1)
+    arms, legs = outward * arms, outward * legs
+    swing = [-lean, -lean - nod, shoulder, shoulder + elbow, hip, hip - knee, foot]
+    spread = [-sway, -sway, arms, arms / 2, legs, legs, 0.1 * outward * one]
+    return np.stack([np.vstack(swing), np.vstack(spread)])
 
 
 def _chain() -> tuple[Float[np.ndarray, "landmarks bones"], Float[np.ndarray, " landmarks"]]:

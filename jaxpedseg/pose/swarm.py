@@ -41,11 +41,13 @@ def predicted(
     params: Params, swarm: Swarm, key: PRNGKeyArray, velocity: Point, dt: Scalar
 ) -> Swarm:
     """The particles `dt` seconds on, before that frame is seen."""
-    resampling_key, noise_key = jax.random.split(key)
+    # In one call, since each takes ten loops to compile.
+    draws = jax.random.uniform(key, (dynamics.NOISES + 2, len(swarm.log_weights)))
+    draws = jax.lax.optimization_barrier(draws)
     (strides, legs), log_weights = resample(
-        resampling_key, (swarm.strides, swarm.legs), swarm.log_weights
+        draws[0, 0], (jnp.stack(swarm.strides, 1), swarm.legs), swarm.log_weights
     )
-    strides = dynamics.advance(params.dynamics, noise_key, strides, velocity, dt)
+    strides = dynamics.advance(params.dynamics, draws[1:], Stride(*strides.T), velocity, dt)
     strides = dynamics.fold(strides, swarm.mean.phase + swarm.mean.cadence / 2 * dt)
     return Swarm(strides, log_weights, legs, swarm.mean)
 

@@ -75,7 +75,9 @@ def follow_everyone(
         view = person.observe(config.window, frame, tracks.boxes[slot], scenery, reduction, *others)
         if hints is not None:
             view = add_to_view(hints, tracks.rows[slot], view)
-        birth_key, step_key = jax.random.split(jax.random.fold_in(key, tracks.ids[slot]))
+        birth_key, step_key = jax.vmap(jax.random.fold_in, (None, 0))(
+            key, tracks.ids[slot] * jnp.array([-1, 1])
+        )
         state = lax.cond(born, lambda: person.init(config, params, birth_key, view), lambda: state)
         state, output = person.step(config, params, state, step_key, view, dt)
         return state, (output, view)

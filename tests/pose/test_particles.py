@@ -30,7 +30,7 @@ def particle_filter(params, key):
 
     def step(state, row):
         reading, (first, second) = row
-        values, log_weights = resample(first, *state)
+        values, log_weights = resample(jax.random.uniform(first), *state)
         values = decay * values + noise * jax.random.normal(second, (COUNT,))
         log_weights, evidence = reweigh(log_weights, norm.logpdf(reading, values, error))
         return (values, log_weights), evidence
@@ -49,18 +49,16 @@ def test_the_evidence_and_its_gradient_average_to_the_kalman_filters():
     np.testing.assert_allclose(score.mean(0), exact_score, rtol=0.06, atol=0.15)
 
 
-draw = jax.jit(
-    lambda seed, weights: resample(jax.random.key(seed), jnp.arange(12), jnp.log(weights))[0]
-)
+draw = jax.jit(lambda offset, weights: resample(offset, jnp.arange(12), jnp.log(weights))[0])
 
 
 @given(
     st.lists(st.just(0.0) | st.floats(1e-6, 1), min_size=12, max_size=12).filter(any),
-    st.integers(0, 999),
+    st.floats(0, 1),
 )
-def test_each_particle_gets_its_share_of_children_and_none_for_no_weight(weights, seed):
+def test_each_particle_gets_its_share_of_children_and_none_for_no_weight(weights, offset):
     weights = np.float32(weights) / sum(weights)
-    children = np.bincount(draw(seed, weights), minlength=12)
+    children = np.bincount(draw(offset, weights), minlength=12)
     assert (np.abs(children - 12 * weights) < 1.001).all()
     assert not children[weights == 0].any()
 
