@@ -46,7 +46,7 @@ class Appearance(NamedTuple):
 def blank(shape: tuple[int, int]) -> Appearance:
     """Nothing seen yet."""
     plane, image = jnp.zeros(shape), jnp.zeros((*shape, 3))
-    window, histograms = Window(jnp.zeros(2), jnp.ones(2)), jnp.zeros((2, *BANDS, colours.BINS))
+    window, histograms = Window(jnp.zeros(2), jnp.ones(2)), jnp.zeros((*BANDS, colours.BINS, 2))
     return Appearance(
         window, image, plane, plane, histograms, image, plane, jnp.zeros(()), jnp.zeros(())
     )
@@ -66,7 +66,7 @@ def carried_forward(last: Appearance, view: View, motion: Motion) -> Appearance:
     # Nothing is known of scenery that enters from outside the last window.
     known = jnp.pad(last.backdrop_known[1:-1, 1:-1], 1)
     scenery = warp(jnp.dstack([last.backdrop, known]), motion.scenery_flow)
-    moved = last._replace(
+    return last._replace(
         window=view.window,
         lab=person[..., :3],
         mask=person[..., 3],
@@ -74,7 +74,6 @@ def carried_forward(last: Appearance, view: View, motion: Motion) -> Appearance:
         backdrop_known=scenery[..., 3],
         most_foreground=jnp.maximum(last.most_foreground, view.flagged()),
     )
-    return lax.optimization_barrier(moved)
 
 
 def updated(
@@ -88,10 +87,9 @@ def updated(
         return jnp.expm1(-(dt + 1e-4) / memory) / jnp.expm1(-age / memory)
 
     seen = _colours(params, view, bins, mask)
-    rates = jnp.stack([rate(params.person_memory), rate(params.surroundings_memory)])[
-        :, None, None, None
-    ]
+    rates = jnp.stack([rate(params.person_memory), rate(params.surroundings_memory)])
     clear = view.inside * jnp.clip(1 - 2 * box_filter(jnp.maximum(mask, view.nearer), 1), 0, 1) ** 2
+    clear = lax.optimization_barrier(clear)
     kept = (1 - clear) * past.backdrop_known * jnp.exp(-dt / params.backdrop_memory)
     in_sight = view.inside * (1 - view.nearer)
     return Appearance(

@@ -1,19 +1,19 @@
 """Lab histograms of a person and of their surroundings, one for each cell of the window."""
 
-from functools import reduce
-
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
 from jaxpedseg.arrays import Image, Plane, Scalar
+from jaxpedseg.image.sampling import IN_BOUNDS, blend_corners
 
 LEVELS, HUES = 16, 10  # bins of lightness, and of each of a and b
 BINS = LEVELS * HUES * HUES
+PALETTE = 320  # few windows show more of the bins than this
 
 Bins = Int[Array, "height width"]
-Histograms = Float[Array, "2 rows columns bins"]  # the person, then the rest
+Histograms = Float[Array, "rows columns bins 2"]  # the person, and the rest
 
 
 def colour_bins(lab: Image) -> Bins:
@@ -27,17 +27,26 @@ def colour_bins(lab: Image) -> Bins:
     return lax.optimization_barrier((level * HUES + hue(lab[..., 1])) * HUES + hue(lab[..., 2]))
 
 
-def count(bins: Bins, person: Plane, rest: Plane, cells: tuple[int, int]) -> Histograms:
+def in_palette(bins: Bins) -> Bins:
+    """Number only the bins that occur. Beyond `PALETTE` of them, some neighbours share a number."""
+    occurs = jnp.zeros(BINS, int).at[bins].set(1, **IN_BOUNDS)
+    ranks = lax.cumsum(occurs)
+    numbers = lax.div((ranks - 1) * PALETTE, jnp.maximum(ranks[-1], PALETTE))
+    return numbers.at[bins].get(**IN_BOUNDS)
+
+
+def count(
+    bins: Bins, person: Plane, rest: Plane, cells: tuple[int, int], colours: int = BINS
+) -> Histograms:
     """Weighted counts per window pixel, in a grid of `cells` (rows, columns)."""
     (rows, columns), (height, width) = cells, bins.shape
     cell = (
         np.arange(height)[:, None] * rows // height * columns + np.arange(width) * columns // width
     )
-    index, empty = (cell * BINS + bins).ravel(), jnp.zeros(rows * columns * BINS)
-    counts = [
-        empty.at[index].add(weights.ravel(), mode="promise_in_bounds") for weights in (person, rest)
-    ]
-    return jnp.stack(counts).reshape(2, rows, columns, BINS) * (rows * columns / bins.size)
+    weights = jnp.stack([person.ravel(), rest.ravel()], -1) * (rows * columns / bins.size)
+    counts = jnp.zeros((rows * columns * colours, 2))
+    counts = counts.at[(cell * colours + bins).ravel()].add(weights, **IN_BOUNDS)
+    return counts.reshape(rows, columns, colours, 2)
 
 
 def densities(histograms: Histograms, bins: Bins, reach: Scalar) -> tuple[Plane, Plane]:
@@ -45,30 +54,29 @@ def densities(histograms: Histograms, bins: Bins, reach: Scalar) -> tuple[Plane,
 
     Each cell lends the share `reach` of its counts to its neighbours.
     """
-    _, rows, columns, _ = histograms.shape
-    lending = jnp.kron(
-        *(np.eye(n) + reach * (np.eye(n, k=1) + np.eye(n, k=-1)) for n in (rows, columns))
+    rows, columns, colours, _ = histograms.shape
+    table = histograms.reshape(rows, columns, -1)
+    table = _lent(_lent(table, 0, reach), 1, reach).reshape(-1, 2)
+    (top, down), (left, across) = map(_nearest_cells, bins.shape, (rows, columns))
+    index = (top[:, None] * columns + left) * colours + bins
+    shifts = (columns * colours * (rows > 1), colours * (columns > 1))
+    person, rest = lax.optimization_barrier(
+        blend_corners(table, index, shifts, down[:, None], across)
     )
-
-    def read(counts: Array) -> Plane:
-        shared = (lending @ counts.reshape(-1, BINS)).ravel()
-        corners = (
-            shared.at[(row[:, None] * columns + column) * BINS + bins].get(
-                mode="promise_in_bounds", wrap_negative_indices=False
-            )
-            * (down[:, None] * across)
-            for row, down in _nearest_cells(bins.shape[0], rows)
-            for column, across in _nearest_cells(bins.shape[1], columns)
-        )
-        return reduce(jnp.add, corners)
-
-    return lax.optimization_barrier((read(histograms[0]), read(histograms[1])))
+    return person, rest
 
 
-def _nearest_cells(pixels: int, cells: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Linear interpolation along one axis, as (cell, weight) per pixel."""
-    position = np.clip(
-        (np.arange(pixels, dtype=np.float32) + 0.5) * cells / pixels - 0.5, 0, cells - 1
-    )
-    first, share = position.astype(int), position % 1
-    return [(first, 1 - share), (np.minimum(first + 1, cells - 1), share)][: min(cells, 2)]
+def _lent(table: Array, axis: int, reach: Scalar) -> Array:
+    def shifted(by: int) -> Array:
+        return lax.pad(table, 0.0, [(by, -by, 0) if i == axis else (0, 0, 0) for i in range(3)])
+
+    if table.shape[axis] == 1:
+        return table
+    return lax.optimization_barrier(table + reach * (shifted(1) + shifted(-1)))
+
+
+def _nearest_cells(pixels: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first of the two cells about each pixel, and the share of the second."""
+    position = np.clip((np.arange(pixels) + 0.5) * cells / pixels - 0.5, 0, cells - 1)
+    first = np.minimum(position.astype(int), max(cells - 2, 0))
+    return first, (position - first).astype(np.float32)

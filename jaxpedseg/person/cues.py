@@ -31,6 +31,8 @@ class Context(NamedTuple):
     """The mask so far: the last one carried by the flow, and then each pass's result."""
     pose: Pose | None
     """None for `Config.pose_cues`, which come before it."""
+    heard: tuple[tuple["Cue", Plane], ...] = ()
+    """Cues that have had their say, which is not computed again."""
 
 
 Cue: TypeAlias = Callable[[Weights, Context], Plane]
@@ -38,26 +40,33 @@ Cue: TypeAlias = Callable[[Weights, Context], Plane]
 
 def total(chosen: tuple[Cue, ...], weights: Weights, context: Context) -> Plane:
     """The sum of some cues (Li 2013, Eq. 10)."""
-    # With the barrier, a cue that serves the pose and the mask is computed once.
-    planes = (lax.optimization_barrier(cue(weights, context)) for cue in chosen)
-    return sum(planes, jnp.zeros_like(context.belief))
+    heard = dict(hear(chosen, weights, context).heard)
+    return sum((heard[cue] for cue in chosen), jnp.zeros_like(context.belief))
+
+
+def hear(chosen: tuple[Cue, ...], weights: Weights, context: Context) -> Context:
+    """The context, with these cues among those heard."""
+    for cue in chosen:
+        if cue not in dict(context.heard):
+            said = lax.optimization_barrier(cue(weights, context))
+            context = context._replace(heard=(*context.heard, (cue, said)))
+    return context
 
 
 def colour(weights: Weights, context: Context) -> Plane:
     """Has this colour, at this height, been the person's or the surroundings'?"""
     bands = context.past.histograms
-    bands += weights.colour_shared * bands.mean(1, keepdims=True)
+    bands += weights.colour_shared * reduce(jnp.add, bands) / len(bands)
     person, rest = colours.densities(bands, context.bins, weights.colour_reach)
     return weights.colour * jnp.log((person + weights.colour_floor) / (rest + weights.colour_floor))
 
 
 def local_colour(weights: Weights, context: Context) -> Plane:
     """Whose is this colour nearby, in this frame?"""
-    inside = context.view.inside
-    counts = colours.count(
-        context.bins, inside * context.belief, inside * (1 - context.belief), LOCAL_CELLS
-    )
-    person, rest = colours.densities(counts, context.bins, weights.local_reach)
+    inside, belief, bins = context.view.inside, context.belief, colours.in_palette(context.bins)
+    shares = inside * belief, inside * (1 - belief)
+    counts = colours.count(bins, *shares, LOCAL_CELLS, colours.PALETTE)
+    person, rest = colours.densities(counts, bins, weights.local_reach)
     return weights.local * jnp.log((person + weights.local_floor) / (rest + weights.local_floor))
 
 
@@ -110,19 +119,17 @@ def body(weights: Weights, context: Context) -> Plane:
     """Is the pixel on the posed body? A body that misses the last mask has less say."""
     assert context.pose is not None
     view, pose = context.view, context.pose
-    x, y = view.pixels()[..., 0], view.pixels()[..., 1]
+    x, y = view.axes()
     distance = lax.optimization_barrier(body_distance(limbs(pose), x, y) / pose.height)
     covered = (distance < 0) * view.inside * (1 - view.nearer)
     agreement = (2 * (covered * context.belief).sum() + 1) / (
         covered.sum() + context.belief.sum() + 1
     )
-    inner = weights.in_body * jnp.tanh(-distance / weights.in_body_scale)
     # Shadows and reflections lie about the feet.
     low = jax.nn.sigmoid(((y - pose.pelvis[1]) / pose.height - 0.42) * 40)
-    outer = (weights.off_body + weights.on_ground * low) * jnp.tanh(
-        distance / weights.off_body_scale
-    )
-    return agreement**weights.body_doubt * jnp.where(distance < 0, inner, -outer)
+    weight = jnp.where(distance < 0, weights.in_body, weights.off_body + weights.on_ground * low)
+    scale = jnp.where(distance < 0, weights.in_body_scale, weights.off_body_scale)
+    return agreement**weights.body_doubt * weight * jnp.tanh(-distance / scale)
 
 
 def coherence(weights: Weights, context: Context) -> Plane:
@@ -136,7 +143,7 @@ def coherence(weights: Weights, context: Context) -> Plane:
 
 def _unlike(weights: Weights, context: Context) -> Plane:
     """From 0 on the person's own colours, which may match the scenery by chance, to 2."""
-    return 2 * jax.nn.sigmoid(-weights.camouflage * colour(weights, context))
+    return 2 * jax.nn.sigmoid(-weights.camouflage * total((colour,), weights, context))
 
 
 def _stands_out(weights: Weights, context: Context) -> Scalar:

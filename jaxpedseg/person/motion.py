@@ -8,8 +8,16 @@ from jax import lax
 from jaxtyping import Array
 
 from jaxpedseg.arrays import Image, Plane, Point
-from jaxpedseg.image import Window, box_filter, halve, optical_flow, sample_window
-from jaxpedseg.image.box import box_planes
+from jaxpedseg.image import (
+    Window,
+    box_filter,
+    box_planes,
+    double,
+    from_planes,
+    halve,
+    optical_flow,
+    to_planes,
+)
 from jaxpedseg.image.symmetric import UPPER, solve_symmetric
 from jaxpedseg.person.view import View
 
@@ -31,31 +39,37 @@ def measure(
 ) -> Motion:
     """Windows follow the person: the flow starts at rest on them, and at `shift` elsewhere."""
     shape = (view.inside.shape[0], view.inside.shape[1])
-    pixels = view.pixels()
-    grid = view.window.from_source(pixels)
-    by_camera = last_window.from_source(pixels - shift) - grid
-    person = halve(last_mask)
-    start = halve(by_camera) / 2 * (1 - person[..., None])
+    x, y = view.axes()
+    now = jnp.stack(jnp.broadcast_arrays(x, y))
+    origin, step, moved = (point[:, None, None] for point in (*last_window, shift))
+    grid = jnp.indices(shape, jnp.float32)[::-1]
+    by_camera = lax.optimization_barrier((now - moved - origin) / step - grid)
+    coarse_camera, person = halve(jnp.moveaxis(by_camera, 0, -1)) / 2, halve(last_mask)
     coarse = optical_flow(
-        halve(view.lab[..., 0]) / 100,
-        halve(last_lab[..., 0]) / 100,
+        halve(view.lab[..., 0] / 100),
+        halve(last_lab[..., 0] / 100),
         levels=3,
         radius=2,
-        initial=start,
+        initial=coarse_camera * (1 - person[..., None]),
     )
-    clear = jnp.clip(1 - 4 * box_filter(person, 3), 0, 1) * halve(view.inside * (1 - view.nearer))
-    both = jnp.concatenate([coarse, _fill(coarse - halve(by_camera) / 2, clear)], -1)
-    enlarged = Window(jnp.full(2, -0.25), jnp.full(2, 0.5))
-    flow, parallax = jnp.split(2 * sample_window(both, enlarged, shape), 2, -1)
-    scenery_flow = by_camera + (1 - view.trust) * parallax
-    feet = (shape[0] * 7 // 8, shape[1] // 2)
-    return lax.optimization_barrier(
-        Motion(
-            flow=flow,
-            scenery_flow=scenery_flow,
-            in_source=pixels - last_window.to_source(grid + flow),
-            ground_shift=pixels[feet] - last_window.to_source(grid[feet] + scenery_flow[feet]),
-        )
+
+    def with_parallax() -> Array:
+        in_sight = halve(view.inside * (1 - view.nearer))
+        clear = jnp.clip(1 - 4 * box_filter(person, 3), 0, 1) * in_sight
+        parallax = double(2 * _fill(coarse - coarse_camera, clear), shape)
+        return by_camera + (1 - view.trust) * to_planes(parallax)
+
+    flow = double(2 * coarse, shape)
+    scenery_flow = lax.cond(view.trust < 1, with_parallax, lambda: by_camera)
+
+    def come(flow: Array) -> Image:
+        return jnp.moveaxis(now - origin - (grid + flow) * step, 0, -1)
+
+    return Motion(
+        flow=flow,
+        scenery_flow=from_planes(scenery_flow),
+        in_source=come(to_planes(flow)),
+        ground_shift=come(scenery_flow)[shape[0] * 7 // 8, shape[1] // 2],
     )
 
 
@@ -64,16 +78,17 @@ def _fill(flow: Image, clear: Plane) -> Image:
     y, x = np.meshgrid(*(np.linspace(-1, 1, size) for size in clear.shape), indexing="ij")
     basis = np.stack([np.ones_like(x), x, y], dtype=np.float32)
     products = np.stack([basis[i] * basis[j] for i, j in UPPER])
-    flow = jnp.moveaxis(flow, -1, 0)
+    flow = to_planes(flow)
+    terms = lax.optimization_barrier(jnp.concatenate([products, *(basis[:, None] * flow)]))
 
-    def refit(weights: Plane, _: None) -> tuple[Plane, Array]:
-        normal = (products * weights).sum((1, 2))
-        moments = (basis[:, None] * (flow * weights)).sum((2, 3))
-        terms = lax.optimization_barrier(solve_symmetric(list(normal), list(moments), jnp.ones(())))
-        level, across, down = (term[:, None, None] for term in terms)
+    def refit(fitted: tuple[Plane, Array], _: None) -> tuple[tuple[Plane, Array], None]:
+        sums = jnp.tensordot(terms, fitted[0], 2, precision="highest")
+        solved = solve_symmetric(list(sums[:6]), list(sums[6:].reshape(3, 2)), jnp.ones(()))
+        level, across, down = lax.optimization_barrier(jnp.stack(solved))[..., None, None]
         plane = level + across * basis[1] + down * basis[2]
-        return clear / (1 + 4 * ((flow - plane) ** 2).sum(0)), plane
+        u, v = flow - plane
+        return (clear / (1 + 4 * (u**2 + v**2)), plane), None
 
-    weights, planes = lax.scan(refit, clear, length=3)
-    corrections = box_planes(weights * (flow - planes[-1]), 8) / (box_planes(weights, 8) + 0.05)
-    return jnp.moveaxis(planes[-1] + corrections, 0, -1)
+    weights, plane = lax.scan(refit, (clear, flow), length=3)[0]
+    local = box_planes(jnp.concatenate([weights * (flow - plane), weights[None]]), 8)
+    return from_planes(plane + local[:2] / (local[2] + 0.05))

@@ -9,10 +9,10 @@ from jaxtyping import PRNGKeyArray
 
 from jaxpedseg import shape
 from jaxpedseg.arrays import Image, Plane, Scalar
-from jaxpedseg.image import apply_coefficients, box_filter, guided_coefficients, to_grey
+from jaxpedseg.image import apply_coefficients, box_filter, guided_by, to_grey
 from jaxpedseg.person import appearance, colours
 from jaxpedseg.person.appearance import Appearance
-from jaxpedseg.person.cues import Context, total
+from jaxpedseg.person.cues import Context, hear, total
 from jaxpedseg.person.figure import Figure, describe
 from jaxpedseg.person.mask import Mask
 from jaxpedseg.person.motion import measure
@@ -69,6 +69,7 @@ def step(
 ) -> tuple[State, Output]:
     """Follow the person into the next frame."""
     weights, context = cue_weights(params, view), context_of(view, state.appearance)
+    context = hear(config.pose_cues, weights, context)
     sight = sight_of(config, params, context)
     seen = tracker.Observation(sight, view.box, view.frame_size, context.motion.ground_shift, dt)
     tracked, posed = tracker.step(config.pose, params.pose, state.pose, key, seen)
@@ -80,9 +81,8 @@ def step(
 
 def cue_weights(params: Params, view: View) -> Weights:
     """The weights for a camera that is as steady as this one."""
-    return jax.tree.map(
-        lambda fixed, moving: moving + view.trust * (fixed - moving), params.fixed, params.moving
-    )
+    fixed, moving = jnp.array(params.fixed, float), jnp.array(params.moving, float)
+    return Weights(*lax.optimization_barrier(moving + view.trust * (fixed - moving)))
 
 
 def context_of(view: View, last: Appearance) -> Context:
@@ -107,16 +107,14 @@ def segment(config: Config, weights: Weights, context: Context) -> tuple[Image, 
     """The M-step (Sec. 6): filter the summed cues. Returns the coefficients and the soft mask."""
     view = context.view
     guide = view.rgb if config.colour_guide else to_grey(view.rgb)
+    fit = guided_by(guide, radius=config.radius, epsilon=weights.epsilon)
     lasting = total(config.mask_cues, weights, context)
 
-    def one_pass(belief: Plane, _: None) -> tuple[Plane, Image]:
-        evidence = lasting + total(config.pass_cues, weights, context._replace(belief=belief))
+    mask, context = context.belief, context._replace(heard=())
+    for _ in range(config.passes):  # not a scan, which XLA:CPU makes half as slow again
+        evidence = lasting + total(config.pass_cues, weights, context._replace(belief=mask))
         evidence = view.overruled(jnp.tanh(evidence / weights.limit), 1.0)
-        evidence *= weights.sharpness * weights.limit
-        coefficients = guided_coefficients(
-            guide, lax.optimization_barrier(evidence), radius=config.radius, epsilon=weights.epsilon
-        )
-        return jax.nn.sigmoid(apply_coefficients(coefficients, guide)) * view.inside, coefficients
-
-    mask, coefficients = lax.scan(one_pass, context.belief, length=config.passes)
-    return coefficients[-1], mask
+        coefficients = fit(lax.optimization_barrier(evidence * weights.sharpness * weights.limit))
+        mask = jax.nn.sigmoid(apply_coefficients(coefficients, guide)) * view.inside
+        mask = lax.optimization_barrier(mask)
+    return coefficients, mask

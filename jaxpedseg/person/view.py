@@ -9,11 +9,12 @@ from jaxtyping import Array, Float
 
 from jaxpedseg import background
 from jaxpedseg.arrays import Box, Frame, Image, Plane, Point, Scalar, box_centre
-from jaxpedseg.image import Window, rgb_to_lab, sample_window, window_inside
+from jaxpedseg.image import Window, from_planes, rgb_to_lab, sample_window, to_planes, window_inside
 from jaxpedseg.pose.marks import Marks
 
 MARGIN = 0.09  # of the box's height, on every side
 LEAST_WIDTH = 0.5  # of the box's height, for limbs that a narrow box leaves out
+ALIASING_STEP = 1.5  # source pixels per window pixel
 
 
 class View(NamedTuple):
@@ -43,20 +44,24 @@ class View(NamedTuple):
     marks: Marks | None = None
     """Joints from outside."""
 
+    def axes(self) -> tuple[Float[Array, "1 width"], Float[Array, "height 1"]]:
+        """Source x of each column and source y of each row."""
+        return self.window.axes(self.inside.shape)
+
     def pixels(self) -> Float[Array, "height width 2"]:
         """Where each pixel lies in the source."""
-        y, x = jnp.indices(self.inside.shape, jnp.float32)
-        return self.window.to_source(jnp.stack([x, y], -1))
+        return jnp.stack(jnp.broadcast_arrays(*self.axes()), -1)
 
     def beyond_box(self) -> Plane:
         """Each pixel's distance outside the box, in box heights; negative inside."""
-        reach = jnp.abs(self.pixels() - box_centre(self.box)) - self.box[2:] / 2
-        return jnp.maximum(reach[..., 0], reach[..., 1]) / self.box[3]
+        (x, y), centre, half = self.axes(), box_centre(self.box), self.box[2:] / 2
+        reach = jnp.maximum(jnp.abs(x - centre[0]) - half[0], jnp.abs(y - centre[1]) - half[1])
+        return reach / self.box[3]
 
     def central(self) -> Plane:
         """1 down the middle of the box, and 0 at its sides."""
-        across = 2 * (self.pixels()[..., 0] - box_centre(self.box)[0]) / self.box[2]
-        return jnp.maximum(1 - across**2, 0) ** 2
+        across = 2 * (self.axes()[0] - box_centre(self.box)[0]) / self.box[2]
+        return jnp.broadcast_to(jnp.maximum(1 - across**2, 0) ** 2, self.inside.shape)
 
     def overruled(self, evidence: Plane, sure: Scalar) -> Plane:
         """Some evidence, but `sure` on a given mask and minus that off it."""
@@ -90,22 +95,29 @@ def observe(
     """Cut the window about `box`. The background model works at 1 / `reduction` of the frame."""
     window = window_around(box, shape)
     reduced = Window((window.origin + 0.5) / reduction - 0.5, window.step / reduction)
-    # One sample a pixel aliases on people several times as tall as the window.
-    taps = 1 if frame.shape[0] <= 3 * shape[0] else 2
-    rgb = lax.optimization_barrier(sample_window(frame, window, shape, taps=taps) / 255)
-    picture = lax.optimization_barrier(sample_window(scene.picture, reduced, shape))
-    view = View(
+    rgb = from_planes(_colour_planes(frame, window, shape) / 255)
+    return View(
         window=window,
         box=box,
         frame_size=jnp.array([frame.shape[1], frame.shape[0]], float),
         rgb=rgb,
         lab=rgb_to_lab(rgb),
-        inside=window_inside(window, shape, frame.shape),
+        inside=lax.optimization_barrier(window_inside(window, shape, frame.shape)),
         foreground=sample_window(scene.log_odds, reduced, shape),
-        scenery=rgb_to_lab(picture),
+        scenery=rgb_to_lab(sample_window(scene.picture, reduced, shape)),
         trust=scene.trust,
         shift=scene.shift,
         nearer=jnp.broadcast_to(nearer, shape),
         farther=jnp.broadcast_to(farther, shape),
     )
-    return lax.optimization_barrier(view)
+
+
+def _colour_planes(frame: Frame, window: Window, shape: tuple[int, int]) -> Array:
+    """One sample a pixel aliases on people several times as tall as the window."""
+
+    def sampled(taps: int) -> Array:
+        return to_planes(sample_window(frame, window, shape, taps=taps))
+
+    if frame.shape[0] <= 3 * shape[0]:
+        return sampled(1)
+    return lax.cond(window.step.max() > ALIASING_STEP, lambda: sampled(2), lambda: sampled(1))

@@ -1,5 +1,7 @@
 import jax.numpy as jnp
 import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
 from skimage.color import rgb2lab
 
 from jaxpedseg.person import colours
@@ -26,3 +28,11 @@ def test_one_colour_can_be_the_persons_above_and_the_scenerys_below():
     bins, upper = jnp.zeros((32, 16), int), np.repeat([1.0, 0.0], 16 * 16).reshape(32, 16)
     person, rest = colours.densities(colours.count(bins, upper, 1 - upper, (4, 2)), bins, 0.3)
     np.testing.assert_array_equal(person > rest, upper)
+
+
+@given(st.integers(1, colours.BINS), st.integers(0, 99))
+def test_the_palette_keeps_colours_apart_until_it_is_full(count, seed):
+    chosen = np.sort(np.random.default_rng(seed).permutation(colours.BINS)[:count])
+    numbers = np.ravel(colours.in_palette(jnp.asarray(np.resize(chosen, (40, 40)))))[:count]
+    assert (np.diff(numbers) >= 0).all()
+    np.testing.assert_array_equal(np.unique(numbers), np.arange(min(count, colours.PALETTE)))
