@@ -37,7 +37,7 @@ class Output(NamedTuple):
 
 def init(config: Config, params: Params, key: PRNGKeyArray, view: View) -> State:
     """The state before a person's first frame, from the template that fits it best (E-step I)."""
-    box = whole_body(view.box, view.frame_size)
+    box = whole_body(view.body_box(), view.frame_size)
     corner, step = view.window.from_source(box[:2] - 0.5) + 0.5, view.window.step
     # In a still image, or after a long wait, the person is part of the background.
     trust = view.trust * jnp.minimum(view.flagged() / params.least_first_foreground, 1)
@@ -71,7 +71,8 @@ def step(
     weights, context = cue_weights(params, view), context_of(view, state.appearance)
     context = hear(config.pose_cues, weights, context)
     sight = sight_of(config, params, context)
-    seen = tracker.Observation(sight, view.box, view.frame_size, context.motion.ground_shift, dt)
+    ground_shift = context.motion.ground_shift
+    seen = tracker.Observation(sight, view.body_box(), view.frame_size, ground_shift, dt)
     tracked, posed = tracker.step(config.pose, params.pose, state.pose, key, seen)
     coefficients, mask = segment(config, weights, context._replace(pose=posed.pose))
     learned = appearance.updated(params.learning, context.past, view, context.bins, mask, dt)

@@ -43,6 +43,11 @@ class View(NamedTuple):
     """A mask from outside: 1 on the person, -1 off them, and 0 where it says nothing."""
     marks: Marks | None = None
     """Joints from outside."""
+    body: Box | None = None
+    """What the pose is fitted to, if `box` leaves room for the mask to grow."""
+
+    def body_box(self) -> Box:
+        return self.box if self.body is None else self.body
 
     def axes(self) -> tuple[Float[Array, "1 width"], Float[Array, "height 1"]]:
         """Source x of each column and source y of each row."""

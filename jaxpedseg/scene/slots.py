@@ -31,6 +31,8 @@ class Shared(NamedTuple):
     hints: Hints | None
     dt: Scalar
     last_masks: Float[Array, "slots height width"]
+    reach: Float[Array, "slots 4"] | None = None
+    """Each box with room for the mask to grow."""
 
 
 def in_turn(
@@ -70,9 +72,11 @@ def follow_everyone(
     """Each slot's new state, its output, and what it saw."""
 
     def follow(shared: Shared, slot: Array, state: person.State, born: Array) -> PyTree:
-        key, frame, scenery, tracks, hints, dt, last_masks = shared
-        others = rivals(slot, tracks.boxes, last_masks, (tracks.ids != 0) & ~tracks.born)
-        view = person.observe(config.window, frame, tracks.boxes[slot], scenery, reduction, *others)
+        key, frame, scenery, tracks, hints, dt, last_masks, reach = shared
+        reach = tracks.boxes if reach is None else reach
+        others = rivals(slot, reach, last_masks, (tracks.ids != 0) & ~tracks.born)
+        view = person.observe(config.window, frame, reach[slot], scenery, reduction, *others)
+        view = view._replace(body=tracks.boxes[slot])
         if hints is not None:
             view = add_to_view(hints, tracks.rows[slot], view)
         birth_key, step_key = jax.vmap(jax.random.fold_in, (None, 0))(
