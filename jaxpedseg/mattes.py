@@ -1,7 +1,6 @@
 """An alpha matte for each person, at the source's resolution (Li 2013, Sec. 6)."""
 
 from itertools import product
-from typing import NamedTuple
 
 import cv2
 import jax
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxpedseg.image import MattingParams, bayesian_matte
+from jaxpedseg.results import Matte
 
 # Tiles have one size, so that one compilation serves people of any size.
 _CORE, _HALO = 44, 10
@@ -16,21 +16,6 @@ _BAND_SHARE = 1 / 80  # of a person's height, on either side of the outline
 _BAND_LIMITS = (2, 6)  # pixels
 
 _matte_tile = jax.jit(bayesian_matte)
-
-
-class Matte(NamedTuple):
-    """One person's alpha, cropped to them."""
-
-    left: int
-    top: int
-    alpha: np.ndarray
-    """float32 (rows, columns), from 0 to 1."""
-
-    @property
-    def region(self) -> tuple[slice, slice]:
-        """The part of the frame that it covers: `frame[matte.region]`."""
-        rows, columns = self.alpha.shape
-        return slice(self.top, self.top + rows), slice(self.left, self.left + columns)
 
 
 def person_mattes(

@@ -1,11 +1,13 @@
 """Masks, skeletons and ids drawn over a frame."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
-from jaxtyping import Bool, Float, UInt8
+from jaxtyping import Float, UInt8
 
+from jaxpedseg.joints import BONES, JOINTS
 from jaxpedseg.palette import colour_of
-from jaxpedseg.pose import BONES, JOINTS
 from jaxpedseg.results import FOREGROUND, FrameResult, Person
 
 Canvas = UInt8[np.ndarray, "height width 3"]
@@ -21,7 +23,10 @@ def _bone_colour(bone: tuple[str, str]) -> tuple[int, int, int]:
 
 
 _BONES = np.array([[JOINTS.index(joint) for joint in bone] for bone in BONES])
-_BONE_COLOURS = np.array([_bone_colour(bone) for bone in BONES])
+_BONES_IN = {
+    colour: np.array([_bone_colour(bone) == colour for bone in BONES])
+    for colour in (MIDDLE, RIGHT, LEFT)
+}
 
 
 def draw(frame: FrameResult, image: Canvas | None = None) -> Canvas:
@@ -38,11 +43,11 @@ def draw(frame: FrameResult, image: Canvas | None = None) -> Canvas:
             f"not {image.dtype} of shape {image.shape}"
         )
     canvas = np.array(image, order="C")
-    if not frame.people:
-        _draw_region(canvas, frame.mask == FOREGROUND, colour_of(1))
     far_to_near = sorted(frame.people, key=lambda person: person.box[1] + person.box[3])
-    for person in far_to_near:
-        _draw_region(canvas, frame.mask == person.label, colour_of(person.label))
+    labels = [person.label for person in far_to_near] or [FOREGROUND]
+    for label, window in _windows(frame.mask, labels):
+        colour = colour_of(label if frame.people else 1)
+        _draw_region(canvas, window, (frame.mask[window] == label).view(np.uint8), colour)
     for person in far_to_near:
         _draw_skeleton(canvas, person)
     for person in far_to_near:
@@ -50,19 +55,26 @@ def draw(frame: FrameResult, image: Canvas | None = None) -> Canvas:
     return canvas
 
 
+def _windows(mask: np.ndarray, labels: list[int]) -> Iterator[tuple[int, tuple[slice, slice]]]:
+    """The bounds of each label that has pixels. Empty rows and columns are looked at only once."""
+    rows = np.flatnonzero(mask.max(axis=1))
+    band = mask[rows]
+    columns = np.flatnonzero(band.max(axis=0, initial=0))
+    occupied = band.take(columns, axis=1)
+    for label in labels if occupied.size else ():
+        left, top, width, height = cv2.boundingRect((occupied == label).view(np.uint8))
+        if width:
+            last_row, last_column = rows[top + height - 1], columns[left + width - 1]
+            yield label, np.s_[rows[top] : last_row + 1, columns[left] : last_column + 1]
+
+
 def _draw_region(
-    canvas: Canvas, region: Bool[np.ndarray, "height width"], colour: tuple[int, ...]
+    canvas: Canvas, window: tuple[slice, slice], inside: np.ndarray, colour: tuple[int, ...]
 ) -> None:
-    left, top, width, height = cv2.boundingRect(region.view(np.uint8))
-    if not width:
-        return
-    window = np.s_[top : top + height, left : left + width]
-    inside, pixels = region[window].view(np.uint8), canvas[window]
+    pixels, corner = canvas[window], (window[1].start, window[0].start)
     blend = np.column_stack([np.eye(3) * (1 - TINT), np.multiply(colour, TINT)])
     cv2.copyTo(cv2.transform(pixels, blend), inside, pixels)
-    outlines, _ = cv2.findContours(
-        inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_KCOS, offset=(left, top)
-    )
+    outlines, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_TC89_KCOS, offset=corner)
     thickness = max(1, round(min(canvas.shape[:2]) / 700))
     cv2.polylines(canvas, outlines, True, colour, thickness, cv2.LINE_AA)
 
@@ -77,8 +89,7 @@ def _draw_skeleton(canvas: Canvas, person: Person) -> None:
 
     if thickness > 1:  # On a small person, a dark rim would hide the body.
         stroke(seen, INK, thickness + 2)
-    for colour in (MIDDLE, RIGHT, LEFT):
-        on_side = np.all(np.equal(_BONE_COLOURS, colour), axis=1)
+    for colour, on_side in _BONES_IN.items():
         stroke(on_side & ~seen, colour, max(1, thickness // 3))
         stroke(on_side & seen, colour, thickness)
     if thickness > 1:

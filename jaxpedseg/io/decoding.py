@@ -34,6 +34,7 @@ class Decoder:
         self.damaged = False
         self._reformatter = VideoReformatter()
         self._size: tuple[int, int] | None = None
+        self._turn: tuple[int, ...] = 1, 0, 0, 1
 
     def packets(self) -> Iterator[av.Packet | None]:
         """The packets in stored order, then None, which drains the decoder."""
@@ -70,11 +71,12 @@ class Decoder:
         """The picture as a player shows it: square pixels, turned, at the first frame's size."""
         if self._size is None:
             self._size = round(frame.width * (self.stream.sample_aspect_ratio or 1)), frame.height
+            # `frame.rotation` would take a mirror for a half turn. Only the first frame is asked,
+            # as that makes a cycle of references, which keeps a frame in memory.
+            if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
+                self._turn = tuple(np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]].tolist())
         image = self._reformatter.reformat(frame, *self._size, "rgb24", threads=1).to_ndarray()
-        # `frame.rotation` would take a mirror for a half turn.
-        if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
-            xx, xy, _, yx, yy = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
-            if abs(xy) > abs(xx):
-                image, xx, yy = image.swapaxes(0, 1), yx, xy
-            image = image[:: -1 if yy < 0 else 1, :: -1 if xx < 0 else 1]
-        return np.ascontiguousarray(image, np.uint8)
+        xx, xy, yx, yy = self._turn
+        if abs(xy) > abs(xx):
+            image, xx, yy = image.swapaxes(0, 1), yx, xy
+        return np.ascontiguousarray(image[:: -1 if yy < 0 else 1, :: -1 if xx < 0 else 1], np.uint8)

@@ -15,17 +15,21 @@ _TICK = Fraction(1, 90000)
 _CONTAINER = {"movflags": "hybrid_fragmented", "frag_duration": "1000000", "flush_packets": "1"}
 # Quick, with no frames held back; finer chroma keeps bright drawings from leaving trails.
 _ENCODER = {"preset": "ultrafast", "tune": "zerolatency", "x264-params": "chroma-qp-offset=-7"}
+# A constant quantiser, since holding a rate factor would take a third of the encoder's time.
+_QUANTISER = "23"
 _BT601 = 6  # The matrix that OpenCV converts with, by its number in H.264.
 
 
 class MovieWriter:
     """H.264 in yuv420p, with each frame at its own time. An odd side grows by one pixel."""
 
-    def __init__(self, path: Path, fps: float, crf: int = 23) -> None:
+    def __init__(self, path: Path, fps: float, crf: int | None = None) -> None:
         self._container = av.open(str(path.absolute()), "w", "mp4", container_options=_CONTAINER)
         rate = Fraction(fps).limit_denominator(1001)
-        self._stream = self._container.add_stream("libx264", rate, _ENCODER | {"crf": str(crf)})
+        quality = {"qp": _QUANTISER} if crf is None else {"crf": str(crf)}
+        self._stream = self._container.add_stream("libx264", rate, _ENCODER | quality)
         self._codec = self._stream.codec_context
+        self._codec.thread_count = 1  # It runs beside the scan, which needs the other cores.
         self._codec.pix_fmt, self._codec.colorspace = "yuv420p", _BT601
         self._stream.time_base = self._codec.time_base = _TICK
         self._period, self._ticks = round(1 / rate / _TICK), -1

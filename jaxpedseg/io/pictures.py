@@ -1,20 +1,22 @@
 """Masks and mattes as PNG files. Text chunks carry their time or place, and a checksum."""
 
 import io
-import zlib
+import struct
 from pathlib import Path
 
 import numpy as np
+from isal import isal_zlib as zlib
 from jaxtyping import Float, Integer
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.images import open_image
-from jaxpedseg.mattes import Matte
 from jaxpedseg.palette import PALETTE
-from jaxpedseg.results import FOREGROUND, FrameResult
+from jaxpedseg.results import FOREGROUND, FrameResult, Matte
 
 Mask = Integer[np.ndarray, "height width"]
+
+_SIGNATURE, _GREY, _INDEXED = b"\x89PNG\r\n\x1a\n", 0, 3
 
 
 def encode_frame(frame: FrameResult) -> bytes:
@@ -73,13 +75,23 @@ def is_as_written(file: Path) -> bool:
 
 
 def _encode(pixels: Mask, palette: bytes | None, notes: dict[str, object]) -> bytes:
-    image, text, file = Image.fromarray(pixels), PngImagePlugin.PngInfo(), io.BytesIO()
-    if palette:
-        image.putpalette(palette)
-    for key, value in (notes | {"checksum": _checksum(pixels)}).items():
-        text.add_text(key, str(value))
-    image.save(file, "PNG", pnginfo=text, compress_level=1, compress_type=zlib.Z_RLE)
-    return file.getvalue()
+    """By hand, since ISA-L deflates a mask several times faster than any PNG library does."""
+    height, width = pixels.shape
+    rows = np.zeros((height, 1 + width * pixels.itemsize), np.uint8)  # A first 0 means no filter.
+    rows[:, 1:].view(pixels.dtype.newbyteorder(">"))[:] = pixels
+    kind = _INDEXED if palette else _GREY
+    notes = notes | {"checksum": _checksum(pixels)}
+    chunks = [
+        b"IHDR" + struct.pack(">IIBB3x", width, height, 8 * pixels.itemsize, kind),
+        *([b"PLTE" + palette] if palette else []),
+        *(f"tEXt{key}\0{value!s}".encode("latin-1") for key, value in notes.items()),
+        b"IDAT" + zlib.compress(rows.data, 1),
+        b"IEND",
+    ]
+    return _SIGNATURE + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
 
 
 def _checksum(pixels: Mask) -> str:

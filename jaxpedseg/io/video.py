@@ -47,6 +47,7 @@ class VideoFile(Clip):
     def _pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
         """Decodes only from the key frame before each index, so a long file costs no more."""
         with self._open() as decoder:
+            decoder.stream.codec_context.thread_type = "AUTO"  # All else waits for these frames.
             packets = decoder.packets()
             stored = shown = 0  # The index of the next packet, and of the next frame to come out.
             ready: list[av.VideoFrame] = []
