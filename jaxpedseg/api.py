@@ -1,16 +1,20 @@
 """One call from a video to its results."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from os.path import realpath
 from pathlib import Path
 from typing import Unpack
 
+from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.folder import make_room
 from jaxpedseg.io.loading import Result, collect, load
 from jaxpedseg.io.reader import Video
 from jaxpedseg.io.writer import Summary, write_result
 from jaxpedseg.pipelines.foreground import ForegroundOptions, stream_foreground
+from jaxpedseg.pipelines.many import each_stream
 from jaxpedseg.pipelines.people import Options, stream
+from jaxpedseg.pipelines.settings import files_among
 from jaxpedseg.pipelines.stream import Stream
 from jaxpedseg.results import FrameResult
 
@@ -28,6 +32,34 @@ def run(
     With `output`, also write the folder that `jaxpedseg run` writes.
     """
     return _complete(stream(video, **options), output, overlay, overwrite)
+
+
+def run_many(
+    videos: Sequence[Video],
+    outputs: Sequence[str | os.PathLike[str]] | None = None,
+    *,
+    overlay: bool = True,
+    overwrite: bool = False,
+    at_once: int | None = None,
+    **options: Unpack[Options],
+) -> list[Result | InputError | OSError]:
+    """`run` on each video, `at_once` at a time; by default, as many as keep the devices busy.
+
+    A video that fails gives a warning, and has its error in its place. The rest go on.
+    """
+    if isinstance(videos, str) or isinstance(outputs, str):
+        raise TypeError("videos and outputs must be lists, with one item for each video")
+    if own := [name for name in ("boxes", "labels", "evidence") if options.get(name) is not None]:
+        raise InputError(f"{own[0]} belongs to one video; give each its own `run`")
+    if outputs is not None and not len(videos) == len(outputs) == len({*map(realpath, outputs)}):
+        raise InputError(f"{len(videos)} videos need as many different output folders")
+    files = files_among(*videos)
+
+    def complete(index: int, frames: Stream) -> Result:
+        frames.inputs += files
+        return _complete(frames, None if outputs is None else outputs[index], overlay, overwrite)
+
+    return each_stream(videos, stream, options, complete, lambda e: log.warning(str(e)), at_once)
 
 
 def foreground(

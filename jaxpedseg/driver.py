@@ -8,13 +8,16 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from typing import Any, TypeAlias, TypeVar
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, PyTree
+
+from jaxpedseg.program import Program, compiler_options, prepare
+from jaxpedseg.scene.pooling import vectorised
 
 Tag = TypeVar("Tag")
 Item = TypeVar("Item")
@@ -22,8 +25,27 @@ Step: TypeAlias = Callable[[Any, Any, Any, Any], tuple[Any, Any]]
 """`step(config, params, state, input) -> (state, output)`."""
 PaddedStep: TypeAlias = Callable[[Any, Any, Any, Any, Bool[Array, ""]], tuple[Any, Any]]
 """A step with one more argument, `valid`, which is false on padding."""
+Advance: TypeAlias = Callable[[PyTree, np.ndarray], Callable[[], PyTree]]
+"""Starts on a chunk and its validity. What it returns waits, and gives the outputs on the host."""
 
-LONGEST_CHUNK, CHUNK_BYTES = 16, 24 << 20
+LONGEST_CHUNK, CHUNK_BYTES = 16, 12 << 20
+_ALIGNMENT = 64
+
+
+class Job(NamedTuple):
+    """A scan of one stream, before it has any data."""
+
+    step: PaddedStep
+    config: Hashable
+    params: PyTree
+    state: PyTree
+    item: PyTree
+    """Of the state and of one input, only shapes and types count."""
+    length: int
+
+    def chunk(self) -> tuple[PyTree, jax.ShapeDtypeStruct]:
+        """The shapes of a chunk and of its validity."""
+        return stacked_like((self.item, np.True_), self.length)
 
 
 def chunk_length(frame_bytes: int) -> int:
@@ -32,36 +54,60 @@ def chunk_length(frame_bytes: int) -> int:
     return max(1, min(LONGEST_CHUNK, CHUNK_BYTES // frame_bytes))
 
 
+def stacked_like(tree: PyTree, count: int, sharding: jax.NamedSharding | None = None) -> PyTree:
+    """The shapes of `count` such trees in a stack."""
+    return jax.tree.map(
+        lambda leaf: jax.ShapeDtypeStruct((count, *leaf.shape), leaf.dtype, sharding=sharding), tree
+    )
+
+
+def starting(
+    init: Callable[..., Any], config: Hashable, params: PyTree, *arguments: PyTree
+) -> Program:
+    """`init` on its way to being compiled. It is called with `params` and the `arguments`."""
+    return prepare(_start, (init, config), params, *arguments)
+
+
 def start(init: Callable[..., Any], config: Hashable, params: PyTree, *arguments: Any) -> PyTree:
     """`init(config, params, *arguments)`, compiled."""
-    return compiled(_start)(init, config, _as_arrays(params), *arguments)
+    arguments = as_arrays(params), *jax.tree.map(jnp.asarray, arguments)
+    return starting(init, config, *arguments)(*arguments)
+
+
+@contextmanager
+def alone(job: Job, first_state: Callable[[], PyTree]) -> Iterator[Advance]:
+    """Scan one stream by itself. The scan compiles while `first_state` is at work."""
+    params = jax.device_put(job.params)
+    program = prepare(scan, (job.step, job.config), params, job.state, *job.chunk(), donated=1)
+    state = first_state()
+
+    def advance(items: PyTree, valid: np.ndarray) -> Callable[[], PyTree]:
+        nonlocal state
+        state, outputs = program(params, state, items, valid)
+        return functools.partial(jax.device_get, outputs)
+
+    yield advance
 
 
 def drive(
-    step: PaddedStep,
-    config: Hashable,
-    params: PyTree,
-    state: PyTree,
+    advance: Advance,
     inputs: Iterable[tuple[Tag, PyTree]],
     *,
     length: int,
     flush: int = 0,
     read_ahead: bool = True,
 ) -> Generator[tuple[Tag | None, PyTree]]:
-    """Scan `step` over (tag, input) pairs, and yield (tag, output) with the output on the host.
+    """Scan over (tag, input) pairs, and yield (tag, output) with the output on the host.
 
     `flush` padding steps follow the last input, and their outputs come with the tag None.
     Without `read_ahead`, a chunk's outputs are all yielded before the next input is asked for.
-    The buffers of `state` are reused, so the caller must not touch it again.
     """
-    params = jax.device_put(_as_arrays(params))
     chunks = _chunks(inputs, length, flush)
-    running: deque[tuple[list[Tag | None], PyTree]] = deque()
+    running: deque[tuple[list[Tag | None], Callable[[], PyTree]]] = deque()
     with closing(prefetched(chunks) if read_ahead else chunks) as ready:
         for tags, stacked, valid in ready:
             # This returns before the work is done, which goes on while older outputs are used.
-            state, outputs = compiled(_scan, "state")(step, config, params, state, stacked, valid)
-            running.append((tags, outputs))
+            running.append((tags, advance(stacked, valid)))
             if len(running) > read_ahead:
                 yield from _unstacked(*running.popleft())
         if running:
@@ -72,6 +118,11 @@ def unless_padding(
     step: Step, config: Hashable, params: PyTree, state: PyTree, item: PyTree, valid: Array
 ) -> tuple[PyTree, PyTree]:
     """`step` on a real input; on padding, the state untouched and an output of zeros."""
+    if vectorised():
+        # A `cond` would give each stream its own copy of `params`, and so split up pooled work.
+        stepped = step(config, params, state, item)
+        unchanged = state, jax.tree.map(jnp.zeros_like, stepped[1])
+        return jax.tree.map(functools.partial(jnp.where, valid), stepped, unchanged)
     traced_once = jax.jit(step, static_argnums=0)
     _, output = traced_once.eval_shape(config, params, state, item)
     return jax.lax.cond(
@@ -105,12 +156,21 @@ def _chunks(
         flushed = min(flush, length - len(pairs))
         flush -= flushed
         tags: list[Tag | None] = [tag for tag, _ in pairs]
-        stacked = jax.device_put(jax.tree.map(lambda *leaves: np.stack(leaves), *items))
+        stacked = jax.tree.map(stack, *items)
         yield tags + [None] * flushed, stacked, np.arange(length) < len(pairs)
 
 
-def _unstacked(tags: list[Tag], outputs: PyTree) -> Iterator[tuple[Tag, PyTree]]:
-    leaves, structure = jax.tree.flatten(jax.device_get(outputs))
+def stack(*leaves: np.ndarray) -> np.ndarray:
+    """At an address that XLA on a CPU takes as it is. From any other, it makes a copy."""
+    memory = np.empty(len(leaves) * leaves[0].nbytes + _ALIGNMENT, np.uint8)
+    aligned = memory[-memory.ctypes.data % _ALIGNMENT :][: len(memory) - _ALIGNMENT]
+    return np.stack(
+        leaves, out=aligned.view(leaves[0].dtype).reshape(len(leaves), *leaves[0].shape)
+    )
+
+
+def _unstacked(tags: list[Tag], outputs: Callable[[], PyTree]) -> Iterator[tuple[Tag, PyTree]]:
+    leaves, structure = jax.tree.flatten(outputs())
     for index, tag in enumerate(tags):
         yield tag, jax.tree.unflatten(structure, [leaf[index] for leaf in leaves])
 
@@ -124,7 +184,7 @@ def _start(init: Callable[..., Any], config: Hashable, params: PyTree, *argument
     )
 
 
-def _scan(
+def scan(
     step: PaddedStep, config: Hashable, params: PyTree, state: PyTree, items: PyTree, valid: Array
 ) -> tuple[PyTree, PyTree]:
     return jax.lax.scan(lambda state, x: step(config, params, state, *x), state, (items, valid))
@@ -132,20 +192,15 @@ def _scan(
 
 @functools.cache
 def compiled(function: Callable[..., Any], *donated: str) -> Callable[..., Any]:
-    """Only the outermost `jit` may have compiler options, so the core leaves them to this one."""
-    options: dict[str, Any] = {}
-    if jax.default_backend() == "cpu":
-        options["xla_cpu_prefer_vector_width"] = 512
-        if jax.__version_info__ < (0, 12):
-            # It drops optimization barriers before fusion, which then repeats shared work.
-            options["xla_disable_hlo_passes"] = "cse_barrier_expander"
-            # Its YNNPACK fusions give wrong sums of some broadcast products.
-            options["xla_cpu_experimental_ynn_fusion_type"] = ""
+    """`jit` with the options that the core needs. The first two arguments are static."""
     return jax.jit(
-        function, static_argnums=(0, 1), donate_argnames=donated, compiler_options=options
+        function,
+        static_argnums=(0, 1),
+        donate_argnames=donated,
+        compiler_options=compiler_options(),
     )
 
 
-def _as_arrays(params: PyTree) -> PyTree:
+def as_arrays(params: PyTree) -> PyTree:
     """Floats and arrays alike, so that defaults and tuned values share one compiled program."""
     return jax.tree.map(lambda leaf: np.asarray(leaf, np.float32), params)

@@ -26,8 +26,11 @@ def padded(config, gain, state, value, valid):
     return state, (total, state["steps"], valid)
 
 
-def drive(inputs, step=padded, gain=2.0, **options):
-    return driver.drive(step, None, gain, driver.start(init, None, gain), inputs, **options)
+def drive(inputs, step=padded, gain=2.0, *, length, **options):
+    state = driver.start(init, None, gain)
+    job = driver.Job(step, None, driver.as_arrays(gain), state, np.zeros(3, np.float32), length)
+    with driver.alone(job, lambda: state) as advance:
+        yield from driver.drive(advance, inputs, length=length, **options)
 
 
 def counted(values):
@@ -91,4 +94,4 @@ def test_the_sum_of_a_broadcast_product_is_right():
 
 def test_large_frames_come_in_short_chunks():
     sizes = [(180, 144), (1920, 1080), (7680, 4320)]
-    assert [driver.chunk_length(3 * width * height) for width, height in sizes] == [16, 4, 1]
+    assert [driver.chunk_length(3 * width * height) for width, height in sizes] == [16, 2, 1]

@@ -1,16 +1,14 @@
 """What the commands show: progress, warnings and errors, all on the standard error."""
 
-import itertools
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
 from rich import progress
 from rich.console import Console
 
-from jaxpedseg.cli.signals import stopping_at_once
 from jaxpedseg.io.errors import InputError, log, without_secrets
 
 Item = TypeVar("Item")
@@ -20,7 +18,7 @@ USER_ERRORS = (InputError, OSError)
 
 
 def say(message: str) -> None:
-    print(without_secrets(message), file=sys.stderr)
+    sys.stderr.write(f"{without_secrets(message)}\n")  # In one piece, as threads share it.
 
 
 def report_error(error: Exception) -> None:
@@ -54,18 +52,30 @@ def progress_bar() -> progress.Progress:
         progress.TimeRemainingColumn(),
         console=console,
         transient=True,
+        redirect_stdout=sys.stdout.isatty(),
         refresh_per_second=4,
         disable=not console.is_terminal,
     )
 
 
+@contextmanager
 def advancing(
-    bar: progress.Progress, items: Iterator[Item], name: str, total: int | None
-) -> Iterator[Item]:
+    bar: progress.Progress, name: str, total: int | None
+) -> Iterator[Callable[[Iterable[Item]], Iterator[Item]]]:
+    """A line of the bar, and a function that moves it on with each item that passes through."""
+
+    def watch(items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            bar.update(task, advance=1, description=name)
+            yield item
+
     task = bar.add_task("Starting (a new frame size compiles first)", total=total)
     bar.console.show_cursor()  # A killed process could not bring it back.
-    with stopping_at_once():  # No frame has been written yet, so none can be lost.
-        first = list(itertools.islice(items, 1))
-    for item in itertools.chain(first, items):
-        bar.update(task, advance=1, description=name)
-        yield item
+    try:
+        yield watch
+    finally:
+        bar.remove_task(task)
+
+
+def under_way(bar: progress.Progress) -> bool:
+    return any(task.completed for task in bar.tasks)

@@ -9,40 +9,54 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from jaxpedseg import api
-from jaxpedseg.cli.console import USER_ERRORS, advancing, progress_bar, report_error, say
-from jaxpedseg.cli.process import set_up_process
+from rich.progress import Progress
+
+from jaxpedseg import api, streams
+from jaxpedseg.cli.console import advancing, progress_bar, report_error, say, under_way
+from jaxpedseg.cli.process import join_cluster, set_up_process
+from jaxpedseg.cli.signals import stopping_at_once_unless
 from jaxpedseg.io.errors import log, without_secrets
 from jaxpedseg.io.folder import expect_room
 from jaxpedseg.io.live import Feed
 from jaxpedseg.io.reader import is_url
 from jaxpedseg.io.source import Clip
 from jaxpedseg.io.writer import Summary
+from jaxpedseg.pipelines.many import each_stream
+from jaxpedseg.pipelines.settings import files_among
 from jaxpedseg.pipelines.stream import Stream
 
 
 def each_input(
-    arguments: Namespace, open_stream: Callable[..., Stream], options: Sequence[str]
+    arguments: Namespace, open_stream: Callable[..., Stream], names: Sequence[str]
 ) -> int:
-    inputs, status = arguments.inputs, 0
+    inputs, options = arguments.inputs, {name: getattr(arguments, name) for name in names}
     expect_room(arguments.output, arguments.overwrite)
     set_up_process()
-    several = len(inputs) > 1
-    folders = (
-        [arguments.output / name for name in _subfolders(inputs)] if several else [arguments.output]
-    )
-    for text, folder in zip(inputs, folders, strict=True):
-        try:
-            video = int(text) if text.isdecimal() and not os.path.exists(text) else text
-            frames = open_stream(video, **{name: getattr(arguments, name) for name in options})
-            frames.inputs += [Path(other) for other in inputs if os.path.exists(other)]
-            write(frames, folder, arguments.overlay, arguments.overwrite)
-        except USER_ERRORS as error:
-            report_error(error)
-            status += 1
-    if status and several:
-        say(f"{status} of {len(inputs)} inputs failed.")
-    return min(status, 1)
+    if arguments.cluster:
+        join_cluster(arguments.cluster)
+    elif len(inputs) == 1:
+        frames = open_stream(_video(inputs[0]), **options)
+        write(frames, arguments.output, arguments.overlay, arguments.overwrite)
+        return 0
+    folders = streams.share([arguments.output / name for name in _subfolders(inputs)])
+    files, videos = files_among(*inputs), list(map(_video, streams.share(inputs)))
+
+    def write_one(index: int, frames: Stream) -> None:
+        frames.inputs += files
+        folder = folders[index]
+        _report(frames, folder, *_save(bar, frames, folder, arguments.overlay, arguments.overwrite))
+
+    with progress_bar() as bar, stopping_at_once_unless(partial(under_way, bar)):
+        errors = each_stream(
+            videos, open_stream, options, write_one, report_error, arguments.at_once
+        )
+    if failures := len(errors) - errors.count(None):
+        say(f"{failures} of {len(videos)} inputs failed.")
+    return min(failures, 1)
+
+
+def _video(text: str) -> str | int:
+    return int(text) if text.isdecimal() and not os.path.exists(text) else text
 
 
 def _subfolders(inputs: Sequence[str]) -> list[str]:
@@ -61,22 +75,33 @@ def _subfolders(inputs: Sequence[str]) -> list[str]:
 
 
 def write(frames: Stream, folder: Path, overlay: bool, overwrite: bool) -> None:
+    with progress_bar() as bar, stopping_at_once_unless(partial(under_way, bar)):
+        summary, seconds = _save(bar, frames, folder, overlay, overwrite)
+    _report(frames, folder, summary, seconds)
+
+
+def _save(
+    bar: Progress, frames: Stream, folder: Path, overlay: bool, overwrite: bool
+) -> tuple[Summary, float]:
     source, started = frames.source, time.perf_counter()
     name = f"{source.name} (Ctrl-C ends it)" if source.endless else Path(source.name).name
-    total = source.length if isinstance(source, Clip) else None
-    with progress_bar() as bar:
-        watch = partial(advancing, bar, name=name, total=total)
+    with advancing(bar, name, source.length if isinstance(source, Clip) else None) as watch:
         summary = api.save(frames, folder, overlay=overlay, overwrite=overwrite, watch=watch)
-    seconds = time.perf_counter() - started
+    return summary, time.perf_counter() - started
+
+
+def _report(frames: Stream, folder: Path, summary: Summary, seconds: float) -> None:
+    source = frames.source
     frame_count = _counted(summary.frames, "frame", "frames")
     print(
         f"{source.name}: {_findings(summary, frames.finds_people)} in {frame_count}; "
-        f"took {seconds:.1f} s. Results are in {folder}"
+        f"took {seconds:.1f} s. Results are in {folder}\n",
+        end="",  # In one piece, since other inputs may finish at the same time.
     )
     if summary.overflow_frames:
         log.warning(
-            f"{summary.overflow_frames} frames had up to {summary.largest_overflow} more people "
-            "than there was room for"
+            f"{source.name}: {summary.overflow_frames} frames had up to "
+            f"{summary.largest_overflow} more people than there was room for"
         )
     if isinstance(source, Feed) and source.dropped:
         log.warning(f"{source.dropped} frames were dropped to keep up with {source.name}")

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Generator, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from jaxtyping import PyTree
 
 from jaxpedseg import driver
+from jaxpedseg.batch import Batch
 from jaxpedseg.io.reader import Video, open_video
 from jaxpedseg.io.source import Clip, Pixels, TimedFrame
 from jaxpedseg.pipelines.settings import expect_integer
@@ -17,7 +19,17 @@ from jaxpedseg.pipelines.settings import expect_integer
 class Feeding:
     """An open input. If `live`, no frame's result may depend on a later frame."""
 
-    def __init__(self, video: Video, fps: float | None, live: bool, chunk: int | None) -> None:
+    def __init__(
+        self,
+        video: Video,
+        fps: float | None,
+        live: bool,
+        chunk: int | None,
+        batch: Batch | None = None,
+    ) -> None:
+        if not isinstance(batch, Batch | None):
+            raise TypeError(f"batch must be a Batch, not {type(batch).__name__}")
+        self._scanning = batch.join if batch else driver.alone
         if chunk is not None:
             expect_integer("chunk", chunk, 1, 4096)
         self.source = source = open_video(video, fps)
@@ -44,29 +56,35 @@ class Feeding:
         `observe(number, image, dt)`.
         """
 
-        def inputs() -> Iterator[tuple[TimedFrame, PyTree]]:
+        def observed(frames: Iterator[TimedFrame]) -> Iterator[tuple[TimedFrame, PyTree]]:
             before = -1 / self.source.fps
-            for number, frame in enumerate(itertools.chain([first], frames), 1):
+            for number, frame in enumerate(frames, 1):
                 yield frame, observe(number, frame.image, np.float32(frame.time - before))
                 before = frame.time
 
-        with closing(self.source.frames()) as frames:
-            first = next(frames)
-            state = driver.start(
-                init, config, params, self._priming(first, priming_frames), *init_arguments
-            )
-            yield from driver.drive(
-                step,
-                config,
-                params,
-                state,
-                inputs(),
-                length=self._chunk,
-                flush=flush,
-                read_ahead=self._stored,
-            )
+        params = driver.as_arrays(params)
+        with closing(self.source.frames()) as frames, ThreadPoolExecutor(1) as thread:
+            inputs = observed(frames)
+            first, item = next(inputs)
+            # Sampling the clip, compiling `init` and compiling the scan all go on at once.
+            count = 1 if self.live else priming_frames
+            samples = thread.submit(self._samples, first, count)
+            shape = driver.stacked_like(first.image, count)
+            start = driver.starting(init, config, params, shape, *init_arguments)
+            job = driver.Job(step, config, params, start.results, item, self._chunk)
+            with self._scanning(
+                job, lambda: start(params, samples.result().pop(), *init_arguments)
+            ) as advance:
+                yield from driver.drive(
+                    advance,
+                    itertools.chain([(first, item)], inputs),
+                    length=self._chunk,
+                    flush=flush,
+                    read_ahead=self._stored,
+                )
 
-    def _priming(self, first: TimedFrame, count: int) -> np.ndarray:
+    def _samples(self, first: TimedFrame, count: int) -> list[np.ndarray]:
+        """In a list, so that they can be taken out and freed while their future lives on."""
         if isinstance(self.source, Clip) and not self.live:
-            return self.source.sample(count)
-        return first.image[None]
+            return [self.source.sample(count)]
+        return [first.image[None]]

@@ -11,6 +11,7 @@ from jaxtyping import Array, UInt8
 
 from jaxpedseg import background, driver
 from jaxpedseg.arrays import Frame, Scalar
+from jaxpedseg.batch import Batch
 from jaxpedseg.io.reader import Video
 from jaxpedseg.pipelines.feeding import Feeding
 from jaxpedseg.pipelines.settings import as_record, chosen_model, files_among
@@ -26,6 +27,7 @@ class ForegroundOptions(TypedDict, total=False):
     fps: float | None
     live: bool
     chunk: int | None
+    batch: Batch | None
 
 
 def stream_foreground(
@@ -36,10 +38,11 @@ def stream_foreground(
     fps: float | None = None,
     live: bool = False,
     chunk: int | None = None,
+    batch: Batch | None = None,
 ) -> Stream:
     """Masks of 255 and 0, and no people. The arguments are those of `stream`."""
     model = chosen_model(background, params, config)
-    feeding = Feeding(video, fps, live, chunk)
+    feeding = Feeding(video, fps, live, chunk, batch)
     return Stream(
         feeding.source,
         files_among(feeding.source.path, params),

@@ -12,11 +12,12 @@ import numpy as np
 from jaxtyping import Array, PyTree
 
 from jaxpedseg import driver, scene
+from jaxpedseg.batch import Batch
 from jaxpedseg.clues import Detect, Evidence, Segment
 from jaxpedseg.io.boxes import Boxes
 from jaxpedseg.io.errors import log
 from jaxpedseg.io.reader import Video
-from jaxpedseg.io.source import Pixels, TimedFrame
+from jaxpedseg.io.source import Pixels, Source, TimedFrame
 from jaxpedseg.mattes import person_mattes
 from jaxpedseg.pipelines.feeding import Feeding
 from jaxpedseg.pipelines.given import MOST_PEOPLE
@@ -25,6 +26,8 @@ from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID
 from jaxpedseg.pipelines.settings import as_record, chosen_model, expect_integer, files_among
 from jaxpedseg.pipelines.stream import Stream
 from jaxpedseg.results import FrameResult
+from jaxpedseg.scene.pooling import as_mapped
+from jaxpedseg.scene.slots import Follow
 
 LAG_BYTES = 512 << 20
 """What the frames that wait for the look-ahead may take up, at RGB and a slot for each pixel."""
@@ -47,6 +50,7 @@ class Options(TypedDict, total=False):
     mattes: bool
     max_people: int | None
     chunk: int | None
+    batch: Batch | None
 
 
 def stream(
@@ -66,6 +70,7 @@ def stream(
     mattes: bool = False,
     max_people: int | None = None,
     chunk: int | None = None,
+    batch: Batch | None = None,
 ) -> Stream:
     """Find the people in each frame in turn.
 
@@ -87,19 +92,18 @@ def stream(
         mattes: Give each person an alpha matte.
         max_people: How many can be followed at once: 16, or as many as `boxes` need.
         chunk: Frames in one call of the compiled scan. It does not change the result.
+        batch: Step together with the other streams that have this `Batch`.
     """
     expect_integer("seed", seed, 0, 2**32 - 1)
     if max_people is not None:
         expect_integer("max_people", max_people, 1, MOST_PEOPLE)
     preset, base, values = chosen_model(scene, params, config)
-    feeding = Feeding(video, fps, live, chunk)
+    feeding = Feeding(video, fps, live, chunk, batch)
     source = feeding.source
 
     capacity = int(max_people or base.tracks.capacity)
     outside = Outside(source, capacity, boxes, labels, evidence, detector, segmenter, every)
-    lag = 0 if feeding.live else min(base.lag, LAG_BYTES // (4 * source.width * source.height))
-    tracks = dataclasses.replace(base.tracks, capacity=outside.capacity, search=outside.search)
-    fitted = dataclasses.replace(base, tracks=tracks, lag=lag)
+    fitted = fit(base, source, outside, feeding.live)
 
     again = functools.partial(stream, params=values, config=fitted, live=live, seed=seed)
     frames = _frames(feeding, fitted, values, outside, again, seed)
@@ -112,6 +116,13 @@ def stream(
         finds_people=True,
         _labels=outside.reporter.labels,
     )
+
+
+def fit(config: scene.Config, source: Source, outside: Outside, live: bool) -> scene.Config:
+    """With slots for the outside evidence, and a look-ahead that fits into memory."""
+    lag = 0 if live else min(config.lag, LAG_BYTES // (4 * source.width * source.height))
+    tracks = dataclasses.replace(config.tracks, capacity=outside.capacity, search=outside.search)
+    return dataclasses.replace(config, tracks=tracks, lag=lag)
 
 
 def _frames(
@@ -148,8 +159,9 @@ def _frames(
             if overflow and not warned:
                 warned = True
                 log.warning(
-                    f"frame {number} has more people than the {config.tracks.capacity} that can "
-                    "be followed at once, so some are left out; raise --max-people"
+                    f"{feeding.source.name}: frame {number} has more people than the "
+                    f"{config.tracks.capacity} that can be followed at once, so some are left "
+                    "out; raise --max-people"
                 )
             mask, found = outside.reporter.report(owners, people)
             anyone |= bool(found)
@@ -172,9 +184,17 @@ def _init(config: scene.Config, params: scene.Params, frames: Array, seed: Array
 
 
 def _step(
-    config: scene.Config, params: scene.Params, state: PyTree, seen: scene.Observation
+    config: scene.Config, params: scene.Params, state: PyTree, item: tuple[scene.Observation, Array]
 ) -> tuple[PyTree, PyTree]:
-    state, output = scene.step(config, params, state, seen)
+    seen, valid = item
+
+    def over_slots(
+        follow: Follow, shared: PyTree, states: PyTree, present: Array, born: Array
+    ) -> PyTree:
+        # Under `vmap` padding is stepped too, but its people need not be.
+        return as_mapped(follow, shared, states, present & valid, born)
+
+    state, output = scene.step(config, params, state, seen, over_slots)
     return state, (output.owners, output.overflow, output.record)
 
 
@@ -183,7 +203,7 @@ def _padded_step(
 ) -> tuple[PyTree, PyTree]:
     """The look-ahead goes on through padding, which is what flushes it."""
     now, (owners, overflow, record) = driver.unless_padding(
-        _step, config, params, state[0], seen, valid
+        _step, config, params, state[0], (seen, valid), valid
     )
     held, people = scene.lookahead.step(config, params, state[1], record, valid)
     return (now, held), (owners, overflow, people)

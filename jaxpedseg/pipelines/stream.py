@@ -3,10 +3,10 @@
 import dataclasses
 from collections.abc import Generator, Iterator, Mapping
 from pathlib import Path
+from threading import Event
 from typing import Any, Self
 
 from jaxpedseg import __version__
-from jaxpedseg.io.live import Feed
 from jaxpedseg.io.source import Source
 from jaxpedseg.results import FrameResult
 
@@ -22,27 +22,21 @@ class Stream(Iterator[FrameResult]):
     _record: dict[str, Any]
     finds_people: bool = False
     _labels: Mapping[int, int] = dataclasses.field(default_factory=dict)
+    interrupted: Event = dataclasses.field(default_factory=Event)
+    """Setting it passes Ctrl-C on to the thread that reads the stream."""
 
     def describe(self) -> dict[str, Any]:
         """The input, the settings and the parameters, as run.json holds them."""
-        source = self.source
-        about: dict[str, Any] = {
-            "path": source.path and str(source.path.absolute()),
-            "name": source.name,
-            "width": source.width,
-            "height": source.height,
-            "fps": source.fps,
-        }
-        if isinstance(source, Feed):
-            about["dropped_frames"] = source.dropped
         return {
             "jaxpedseg": __version__,
             "command": "run" if self.finds_people else "foreground",
-            "input": about,
+            "input": self.source.describe(),
             "mask_values": {str(i): label for i, label in self._labels.items() if label != i},
         } | self._record
 
     def __next__(self) -> FrameResult:
+        if self.interrupted.is_set():
+            raise KeyboardInterrupt
         return next(self._frames)
 
     def close(self) -> None:

@@ -5,19 +5,32 @@ Under `vmap` a `cond` runs both branches, so every empty slot would cost a step 
 
 import functools
 from collections.abc import Callable
-from typing import TypeAlias
 
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Bool, PyTree
+from jaxtyping import Array, PyTree
 
-Flags: TypeAlias = Bool[Array, " slots"]
-Follow: TypeAlias = Callable[[PyTree, Array, PyTree, Array | bool], tuple[PyTree, PyTree]]
-OverSlots: TypeAlias = Callable[[Follow, PyTree, PyTree, Flags, Flags], tuple[PyTree, PyTree]]
+from jaxpedseg.scene.slots import Flags, Follow, in_turn
 
 STREAMS = "streams"
 """The name of the `vmap` axis across which `pooled` gathers."""
+
+
+def vectorised() -> bool:
+    """Whether this is being traced under the `vmap` over streams."""
+    try:
+        lax.axis_size(STREAMS)
+    except NameError:
+        return False
+    return True
+
+
+def as_mapped(
+    follow: Follow, shared: PyTree, states: PyTree, present: Flags, born: Flags
+) -> tuple[PyTree, PyTree]:
+    """`pooled` under the `vmap` over streams, and `in_turn` anywhere else."""
+    return (pooled if vectorised() else in_turn)(follow, shared, states, present, born)
 
 
 def pooled(
@@ -29,7 +42,7 @@ def pooled(
     that it reads of its own stream. An empty slot keeps its state, and its output is all ones.
     """
     slots, streams = len(present), lax.axis_size(STREAMS)
-    traced_once = jax.jit(follow)
+    traced_once = jax.jit(jax.checkpoint(follow, prevent_cse=False))
     _, shapes = traced_once.eval_shape(shared, jnp.zeros((), int), _rows(states, 0), born[0])
     outputs = jax.tree.map(lambda leaf: jnp.ones((slots, *leaf.shape), leaf.dtype), shapes)
     # What is gathered is the same for every stream, so the work on it is done once.

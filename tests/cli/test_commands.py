@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -15,8 +16,8 @@ import jaxpedseg
 from jaxpedseg import synthetic
 from jaxpedseg.cli import main
 from jaxpedseg.cli.commands.demo import write_demo
-from jaxpedseg.cli.console import advancing, progress_bar
-from jaxpedseg.cli.signals import handled
+from jaxpedseg.cli.console import advancing, progress_bar, under_way
+from jaxpedseg.cli.signals import handled, stopping_at_once_unless
 from jaxpedseg.io import writer
 
 
@@ -103,6 +104,8 @@ def test_an_earlier_result_goes_only_with_overwrite_and_a_good_input(cli):
         ("run street -o out --fps 0", 1, "fps must be"),
         ("evaluate street --labels street", 1, "holds none of"),
         ("demo -o street", 1, "not empty"),
+        ("run street street -o out --at-once 0", 1, "at_once must be 1 to"),
+        ("run street -o out --cluster here:1,2,2", 2, "INDEX from 0"),
         ("run street", 2, "required: -o/--output"),
         ("evaluate a rtsp://me:hunter2@camera/1 --labels b", 2, "rtsp://camera (see"),
         ("evaluate rtsp://me:hunter2@camera/1 --labels b", 1, "rtsp:/camera is not"),
@@ -142,11 +145,38 @@ def test_a_stopped_run_says_so_and_can_be_read(cli, monkeypatch, mishap, status,
     assert 5 <= len(result) == result.record["frames"] < 20
 
 
-def test_ctrl_c_need_not_wait_for_the_compiler():
-    handlers = (signal.getsignal(signal.SIGINT) for _ in range(2))
-    with handled(signal.SIGINT, signal.default_int_handler):
-        seen = list(advancing(progress_bar(), handlers, "clip", 2))
-    assert seen == [signal.SIG_DFL, signal.default_int_handler]
+def test_stopping_several_inputs_leaves_each_readable_and_starts_no_more(cli, monkeypatch):
+    write = writer.write_whole
+
+    def stop_once(path, png):
+        if str(path) == "out/street/masks/000002.png":
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(0.3)  # For the main thread to pass it on.
+        write(path, png)
+
+    monkeypatch.setattr(writer, "write_whole", stop_once)
+    assert cli("foreground street street -o out --at-once 1")[0] == 130
+    assert os.listdir("out") == ["street"]
+    result = jaxpedseg.load("out/street")
+    assert not result.record["finished"]
+    assert 2 <= len(result) == result.record["frames"] < 20
+
+
+def test_ctrl_c_need_not_wait_for_the_compiler(monkeypatch):
+    killed = []
+    monkeypatch.setattr(signal, "raise_signal", lambda n: killed.append(signal.getsignal(n)))
+    bar = progress_bar()
+
+    def press():
+        with stopping_at_once_unless(lambda: under_way(bar)):
+            signal.getsignal(signal.SIGINT)(signal.SIGINT, None)
+
+    with handled(signal.SIGINT, signal.default_int_handler), advancing(bar, "clip", 2) as watch:
+        press()
+        next(watch("frames"))
+        with pytest.raises(KeyboardInterrupt):
+            press()
+    assert killed == [signal.SIG_DFL]
 
 
 def test_the_demos_labels_are_exact_and_edits_to_them_are_safe(tmp_path, monkeypatch, clip):

@@ -1,7 +1,9 @@
 """Arguments that several commands have."""
 
 import argparse
+import re
 from pathlib import Path
+from typing import Any
 
 
 def add_video_arguments(command: argparse.ArgumentParser) -> None:
@@ -35,6 +37,39 @@ def add_video_arguments(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--fps", type=float, help="frames a second (default: the input's own timing, or 25)"
     )
+    command.add_argument(
+        "--at-once",
+        type=int,
+        metavar="N",
+        help="how many files to run at the same time (default: as many as keep the devices busy)",
+    )
+    add_cluster(command)
+
+
+def add_cluster(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--cluster",
+        type=_cluster,
+        metavar="auto|HOST:PORT,COUNT,INDEX",
+        help="share the inputs among COUNT hosts, of which this is INDEX and 0 listens at "
+        "HOST:PORT; 'auto' asks Slurm, Open MPI, Kubernetes or the TPU pod",
+    )
+
+
+def _cluster(text: str) -> dict[str, Any]:
+    """Arguments of `jax.distributed.initialize`."""
+    if text == "auto":
+        return {"cluster_detection_method": None}
+    parts = re.fullmatch(r"(\S+:\d+),(\d+),(\d+)", text)
+    if not parts or int(parts[3]) >= int(parts[2]):
+        raise argparse.ArgumentTypeError("give auto, or HOST:PORT,COUNT,INDEX with INDEX from 0")
+    return {
+        "coordinator_address": parts[1],
+        "coordinator_bind_address": parts[1],  # JAX would listen on every interface.
+        "num_processes": int(parts[2]),
+        "process_id": int(parts[3]),
+        "cluster_detection_method": "deactivate",
+    }
 
 
 def add_overwrite(command: argparse.ArgumentParser) -> None:
