@@ -15,6 +15,8 @@ from jaxpedseg.pose.dynamics import Stride
 
 class Sides(NamedTuple):
     rate: Scalar = 60.0  # per second: the weight of the difference between the two fits
+    fastest: Scalar = 10.0  # log odds a second: too slow for one step, with its bias, to decide
+    fresh: Scalar = 3.0  # log odds lent to new names, so that the next step does not undo them
     margin: Scalar = 1.0  # log odds against the names before they are exchanged
     limit: Scalar = 8.0  # log odds; so that a slip of half a stride can still be mended
     least_speed: Scalar = 0.08  # body heights a second, below which travel tells no heading
@@ -41,7 +43,8 @@ def reconsidered(
 
     `given` is the log odds from joints that were named outside, which overrule the image.
     """
-    odds = jnp.minimum(naming.odds + params.rate * dt * advantage, params.limit)
+    gain = dt * params.fastest * jnp.tanh(params.rate * advantage / params.fastest)
+    odds = jnp.minimum(naming.odds + gain, params.limit)
     odds = jnp.where(jnp.abs(given) > params.margin, jnp.sign(given) * params.limit, odds)
     wrong = odds < -params.margin
-    return Naming(jnp.where(wrong, -odds, odds), naming.exchanged ^ wrong)
+    return Naming(jnp.where(wrong, params.fresh - odds, odds), naming.exchanged ^ wrong)
