@@ -13,7 +13,8 @@ from jaxpedseg.arrays import Frame, Plane, Scalar
 from jaxpedseg.scene import tracks as tracker
 from jaxpedseg.scene.hints import Hints, impose
 from jaxpedseg.scene.paint import MOST_SLOTS, paint
-from jaxpedseg.scene.slots import OverSlots, Shared, follow_everyone, in_turn
+from jaxpedseg.scene.pooling import as_mapped
+from jaxpedseg.scene.slots import OverSlots, Shared, follow_everyone
 from jaxpedseg.scene.tracks import Detections, Tracks
 
 
@@ -32,17 +33,23 @@ class Config:
             raise ValueError(f"capacity must be 1 to {MOST_SLOTS}, not {self.tracks.capacity}")
 
 
+class Slack(NamedTuple):
+    """How far, in box heights, a mask may reach beyond a box that was tracked and not given."""
+
+    side: Scalar
+    head: Scalar
+    foot: Scalar
+
+
 class Params(NamedTuple):
     """Every weight and threshold, as a pytree of floats."""
 
     background: background_model.Params = background_model.Params()
     tracks: tracker.Params = tracker.Params()
     person: person_model.Params = person_model.Params()
-    side_slack: Scalar = 0.12  # box heights to each side of a tracked box that limbs may swing into
-    foot_slack: Scalar = 0.05  # and below it: the tracker follows the bulk, and feet are thin
-    roam_side: Scalar = 0.001  # more of both, and some above, under a moving camera
-    roam_head: Scalar = 0.05
-    roam_foot: Scalar = 0.001
+    fixed_slack: Slack = Slack(side=0.12, head=0.02, foot=0.05)
+    moving_slack: Slack = Slack(side=0.07, head=0.1, foot=0.15)
+    """The background model's trust in the camera blends these two."""
     smoothing: Scalar = 0.04  # seconds: the standard deviation of the window that smooths poses
 
 
@@ -126,7 +133,7 @@ def step(
     params: Params,
     state: State,
     observation: Observation,
-    over_slots: OverSlots = in_turn,
+    over_slots: OverSlots = as_mapped,
 ) -> tuple[State, Output]:
     """Take in one frame."""
     frame, dt, detections, hints = observation
@@ -138,14 +145,13 @@ def step(
     )
     key = jax.random.fold_in(jax.random.wrap_key_data(state.key), state.frames)
     reduction = config.background.reduction(*frame.shape[:2])
-    roomy = _with_slack(params, tracks, scenery.trust)
-    shared = Shared(key, frame, scenery, roomy, hints, dt, state.people.appearance.mask)
+    reach = _with_slack(params, tracks, scenery.trust)
+    shared = Shared(key, frame, scenery, tracks, hints, dt, state.people.appearance.mask, reach)
     people, ((masks, figures), views) = follow_everyone(
         config.person, params.person, state.people, shared, reduction, over_slots
     )
-    linked, tracks = tracker.outlined(
-        params.tracks, linked, tracks, figures.extent, figures.visible_share, scenery.trust
-    )
+    outlines = tracker.Outlines(figures.extent, figures.visible_share)
+    linked, tracks = tracker.outlined(params.tracks, linked, tracks, outlines, scenery.trust, dt)
     owners = paint(frame, masks, tracks.ids != 0)
     if hints is not None:
         owners = impose(hints, tracks.rows, owners)
@@ -161,9 +167,10 @@ def step(
     )
 
 
-def _with_slack(params: Params, tracks: Tracks, trust: Scalar) -> Tracks:
-    side, head, foot = jnp.array([params.side_slack, 0, params.foot_slack]) + (
-        1 - trust
-    ) * jnp.array([params.roam_side, params.roam_head, params.roam_foot])
+def _with_slack(params: Params, tracks: Tracks, trust: Scalar) -> Float[Array, "slots 4"]:
+    side, head, foot = (
+        moving + trust * (fixed - moving)
+        for fixed, moving in zip(params.fixed_slack, params.moving_slack, strict=True)
+    )
     slack = jnp.stack([-side, -head, 2 * side, head + foot]) * tracks.boxes[:, 3:]
-    return tracks._replace(boxes=tracks.boxes + ~tracks.given[:, None] * slack)
+    return tracks.boxes + ~tracks.given[:, None] * slack

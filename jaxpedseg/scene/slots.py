@@ -31,7 +31,7 @@ class Shared(NamedTuple):
     hints: Hints | None
     dt: Scalar
     last_masks: Float[Array, "slots height width"]
-    reach: Float[Array, "slots 4"] | None = None
+    reach: Float[Array, "slots 4"]
     """Each box with room for the mask to grow."""
 
 
@@ -73,7 +73,6 @@ def follow_everyone(
 
     def follow(shared: Shared, slot: Array, state: person.State, born: Array) -> PyTree:
         key, frame, scenery, tracks, hints, dt, last_masks, reach = shared
-        reach = tracks.boxes if reach is None else reach
         others = rivals(slot, reach, last_masks, (tracks.ids != 0) & ~tracks.born)
         view = person.observe(config.window, frame, reach[slot], scenery, reduction, *others)
         view = view._replace(body=tracks.boxes[slot])

@@ -9,24 +9,48 @@ from jaxtyping import Array, Bool
 from jaxpedseg.arrays import Frame, Image, Point, Scalar
 from jaxpedseg.image import Window, sample_window
 
-SHAPE = (18, 24)
-"""Rows and columns of the thumbnail."""
+_SHAPE = (18, 24)
 
 
 class Params(NamedTuple):
     correlation: Scalar = 0.35  # a cut has less than this with the frame before
-    change: Scalar = 12.0  # grey levels: and over half of it changes by more than this
+    detail: Scalar = 0.15  # or less than this in its detail,
+    steady: Scalar = 0.6  # right after a frame that had more than this
+    change: Scalar = 12.0  # grey levels: and much of it changes by more than this
 
 
-def thumbnail(frame: Frame, shift: Point) -> Image:
+class State(NamedTuple):
+    thumbnail: Image
+    steadiness: Scalar
+    """The correlation of its detail with that of the frame before."""
+
+
+def init() -> State:
+    return State(jnp.zeros((*_SHAPE, 3)), jnp.zeros(()))
+
+
+def step(params: Params, state: State, frame: Frame, shift: Point) -> tuple[State, Bool[Array, ""]]:
+    """Whether this frame shows another scene. A change of exposure is no cut.
+
+    Two views of one place may share their layout, and differ only in detail. So do any two frames
+    of a fast pan, but a pan does not start at full speed.
+    """
+    before, now = state.thumbnail, _thumbnail(frame, shift)
+    layout = _correlation(before, now)
+    detail = _correlation(jnp.diff(before, axis=1), jnp.diff(now, axis=1))
+    changed = (jnp.abs(now - before).max(-1) > params.change).mean()
+    sudden = (state.steadiness > params.steady) & (detail < params.detail)
+    cut = ((layout < params.correlation) | sudden) & (changed > 0.5)
+    return State(_thumbnail(frame, jnp.zeros(2)), detail), cut
+
+
+def _thumbnail(frame: Frame, shift: Point) -> Image:
     """A sparse grid of the frame's colours, moved by `shift`."""
-    step = np.array(frame.shape[1::-1], np.float32) / np.array(SHAPE[::-1], np.float32)
-    return sample_window(frame, Window(shift + step / 2, jnp.asarray(step)), SHAPE)
+    step = np.array(frame.shape[1::-1], np.float32) / np.array(_SHAPE[::-1], np.float32)
+    return sample_window(frame, Window(shift + step / 2, jnp.asarray(step)), _SHAPE)
 
 
-def is_cut(params: Params, before: Image, now: Image) -> Bool[Array, ""]:
-    """Whether two aligned thumbnails show different scenes. A change of exposure is no cut."""
-    first, second = before - before.mean((0, 1)), now - now.mean((0, 1))
-    scale = jnp.sqrt((first**2).sum() * (second**2).sum())
-    changed = jnp.abs(now - before).max(-1) > params.change
-    return ((first * second).sum() < params.correlation * scale) & (changed.mean() > 0.5)
+def _correlation(first: Image, second: Image) -> Scalar:
+    """A flat image agrees with any other."""
+    first, second = first - first.mean((0, 1)), second - second.mean((0, 1))
+    return ((first * second).sum() + 1e-3) / (jnp.sqrt((first**2).sum() * (second**2).sum()) + 1e-3)

@@ -1,47 +1,82 @@
-"""Masks correct the boxes that they came from. The average figure knows no stride or stoop."""
+"""Masks correct the boxes that they came from. The average figure knows no thin shin or stoop."""
 
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, Bool, Float
 
 from jaxpedseg.arrays import Scalar
 from jaxpedseg.scene.tracks import kalman
-from jaxpedseg.scene.tracks.boxes import Boxes, to_bodies
+from jaxpedseg.scene.tracks.boxes import Boxes, share_within, to_bodies
 from jaxpedseg.scene.tracks.roster import Roster, select
 
 
 class Params(NamedTuple):
-    fixed: Scalar = 10.0  # heights: error of the box about a mask, under a fixed camera
-    moving: Scalar = 0.02  # and under a moving one, where the figure has less to go by
-    across: Scalar = 1.0  # factor on those for x: limbs swing, and the trunk does not
-    hidden: Scalar = 4.0  # the power of the visible share by which they are divided
-    width_rate: Scalar = 0.7  # share of a mask's width that a track adopts under a moving camera
+    least_visible: Scalar = 0.3  # the share of a body below which its mask says nothing
+    touch: Scalar = 0.05  # the share of a box within another's at which its mask counts half
+    memory: Scalar = 0.25  # s: of how far a mask reaches beyond the figure
+    reach: Scalar = 0.25  # heights: the most that it may
+    error: Scalar = 0.005  # heights: of the box about a mask, where that leads the track
     widest: Scalar = 1.5  # heights
-    least_visible: Scalar = 0.5
 
 
-def observe(
-    params: Params, roster: Roster, extents: Boxes, visible: Float[Array, " slots"], trust: Scalar
-) -> Roster:
-    """Take the box about each person's mask as a measurement, unless theirs was given."""
-    bodies = to_bodies(extents)
-    # The figure fails on someone who has never moved, as it does under a moving camera.
-    trust *= ~roster.onward | (roster.gap == 0)
-    whole = jnp.clip(visible * roster.inside, 0.01, 1.0)
-    error = params.moving * (params.fixed / params.moving) ** trust / whole**params.hidden
-    errors = jnp.outer(jnp.minimum(error, 100) * bodies[:, 2], jnp.array([params.across, 1, 1.4]))
-    aspect = jnp.minimum(extents[:, 2] / bodies[:, 2], params.widest)
-    corrected = roster._replace(
-        motion=jax.vmap(kalman.observe)(roster.motion, bodies, errors),
-        aspect=roster.aspect + params.width_rate * (1 - trust) * (aspect - roster.aspect),
-    )
-    usable = (
-        roster.confirmed & ~roster.named & (visible > params.least_visible) & (extents[:, 3] > 0)
-    )
-    roster = select(usable, corrected, roster)
+class Outlines(NamedTuple):
+    """What the person stage made of each slot."""
+
+    extents: Boxes
+    """About the mask; of size 0 if that is empty."""
+    visible: Float[Array, " slots"]
+
+
+def observe(params: Params, roster: Roster, masks: Outlines, trust: Scalar, dt: Scalar) -> Roster:
+    """Learn from the masks of those whose boxes were not given.
+
+    Where the figure finds foreground, it is the surer guide, and a mask only stretches the box.
+    Under a moving camera, or on someone known who has never moved, the mask leads.
+    """
+    usable = roster.alive & ~roster.named & (masks.extents[:, 3] > 0)
+    usable &= masks.visible > params.least_visible
+    others = roster.confirmed[:, None] & ~jnp.eye(len(usable), dtype=bool)
+    shared = (others * share_within(roster.boxes, roster.boxes[:, None])).max(0)
+    weight = usable * jnp.minimum(masks.visible * roster.inside, 1) / (1 + shared / params.touch)
+    leads = roster.confirmed * (1 - trust * (~roster.onward | (roster.gap == 0)))
+
+    roster = _stretched(params, roster, masks.extents, weight * -jnp.expm1(-dt / params.memory))
+    roster = roster._replace(stretch=roster.stretch * (1 - leads[:, None]))
+    roster = select(weight * leads > 0, _led(params, roster, masks.extents, weight * leads), roster)
     # A mask can linger on scenery, so it keeps alive only those known to be people.
-    zero = jnp.zeros_like(roster.unseen)
-    sighted = roster._replace(unseen=zero, missed=zero, gap=0 * roster.gap, last_seen=roster.boxes)
-    return select(usable & roster.onward, sighted, roster)
+    return _sighted(roster, usable & roster.onward)
+
+
+def stretched(boxes: Boxes, stretch: Float[Array, "slots 2"]) -> Boxes:
+    above, below = (stretch * boxes[:, 3:]).T
+    return boxes.at[:, 1].add(-above).at[:, 3].add(above + below)
+
+
+def _stretched(params: Params, roster: Roster, extents: Boxes, rate: Array) -> Roster:
+    (_, top, _, height), (_, start, _, length) = roster.boxes.T, extents.T
+    beyond = jnp.stack([top - start, start + length - top - height], 1) / height[:, None]
+    stretch = roster.stretch + rate[:, None] * (beyond - roster.stretch)
+    return roster._replace(stretch=jnp.clip(stretch, 0, params.reach))
+
+
+def _led(params: Params, roster: Roster, extents: Boxes, weight: Array) -> Roster:
+    bodies = to_bodies(extents)
+    error = jnp.broadcast_to(
+        (params.error * bodies[:, 2] / (weight**2 + 1e-4))[:, None], bodies.shape
+    )
+    aspect = jnp.minimum(extents[:, 2] / bodies[:, 2], params.widest)
+    return roster._replace(
+        motion=jax.vmap(kalman.observe)(roster.motion, bodies, error),
+        aspect=roster.aspect + weight * (aspect - roster.aspect),
+    )
+
+
+def _sighted(roster: Roster, seen: Bool[Array, " slots"]) -> Roster:
+    return roster._replace(
+        unseen=roster.unseen * ~seen,
+        missed=roster.missed * ~seen,
+        gap=roster.gap * ~seen,
+        last_seen=jnp.where(seen[:, None], roster.boxes, roster.last_seen),
+    )

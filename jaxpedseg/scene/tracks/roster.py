@@ -28,6 +28,8 @@ class Roster(NamedTuple):
     motion: kalman.Gaussian
     aspect: Float[Array, " slots"]
     """The box's width in heights."""
+    stretch: Float[Array, "slots 2"]
+    """How far their mask reaches above and below the figure, in heights."""
     colours: signature.Signature
     belief: Float[Array, " slots"]
     """Log-odds that this is a person."""
@@ -91,6 +93,7 @@ def enrol(params: kalman.Params, people: Newcomers) -> Roster:
         row=people.row,
         motion=jax.vmap(kalman.start, (None, 0))(params, bodies),
         aspect=people.boxes[:, 2] / bodies[:, 2],
+        stretch=jnp.zeros((len(zero), 2)),
         colours=jnp.zeros((len(zero), figure.BANDS, signature.BINS)),
         belief=people.belief,
         confirmed=people.ids > 0,

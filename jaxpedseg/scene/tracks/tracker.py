@@ -6,9 +6,9 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Int
 
-from jaxpedseg.arrays import Frame, Image, Plane, Scalar
+from jaxpedseg.arrays import Frame, Plane, Scalar
 from jaxpedseg.background import Output
 from jaxpedseg.image.checks import expect_shape
 from jaxpedseg.scene.tracks import (
@@ -24,8 +24,9 @@ from jaxpedseg.scene.tracks import (
     outlines,
     proposals,
 )
-from jaxpedseg.scene.tracks.boxes import Boxes, Detections, Tracks
+from jaxpedseg.scene.tracks.boxes import Detections, Tracks
 from jaxpedseg.scene.tracks.glimpse import View
+from jaxpedseg.scene.tracks.outlines import Outlines
 from jaxpedseg.scene.tracks.roster import Newcomers, Roster, admit, enrol, select
 
 
@@ -70,7 +71,7 @@ class State(NamedTuple):
     roster: Roster
     sightings: ground.Sightings
     blinds: Plane
-    thumbnail: Image
+    shot: cuts.State
     next_id: Int[Array, ""]
 
 
@@ -86,7 +87,7 @@ def init(
         roster=enrol(params.motion, nobody),
         sightings=jnp.zeros((3, 3)),
         blinds=blinds.empty(frame_shape),
-        thumbnail=jnp.zeros((*cuts.SHAPE, 3)),
+        shot=cuts.init(),
         next_id=jnp.asarray(first_id, jnp.int32),
     )
 
@@ -116,7 +117,7 @@ def step(
     params, state, background, dt, detections = lax.stop_gradient(
         (params, state, background, dt, detections)
     )
-    cut = cuts.is_cut(params.cut, state.thumbnail, cuts.thumbnail(frame, background.shift))
+    shot, cut = cuts.step(params.cut, state.shot, frame, background.shift)
     roster, trust = state.roster.without(cut & ~state.roster.named), background.trust
     foreground = jax.nn.sigmoid(background.log_odds)
     view = View(frame, foreground, background.picture, trust, state.blinds * trust * ~cut)
@@ -163,22 +164,16 @@ def step(
 
     spare = (presence == 0) | (~roster.confirmed & (roster.belief < 0))
     roster, born, next_id, overflow = admit(params.motion, roster, newcomers, spare, state.next_id)
-    state = State(roster, sightings, hiding, cuts.thumbnail(frame, jnp.zeros(2)), next_id)
+    state = State(roster, sightings, hiding, shot, next_id)
     return state, _describe(params, roster, born, overflow, detections)
 
 
+@jax.default_matmul_precision("highest")
 def outlined(
-    params: Params,
-    state: State,
-    tracks: Tracks,
-    extents: Boxes,
-    visible: Float[Array, " slots"],
-    trust: Scalar,
+    params: Params, state: State, tracks: Tracks, masks: Outlines, trust: Scalar, dt: Scalar
 ) -> tuple[State, Tracks]:
-    """After `step`, learn from the box about each slot's mask, and the share of them in sight."""
-    params, extents, visible, trust = lax.stop_gradient((params, extents, visible, trust))
-    with jax.default_matmul_precision("highest"):
-        roster = outlines.observe(params.outline, state.roster, extents, visible, trust)
+    """After `step`, learn from the masks that were found in its boxes."""
+    roster = outlines.observe(*lax.stop_gradient((params.outline, state.roster, masks, trust, dt)))
     seen = roster.alive & (roster.gap == 0)
     return state._replace(roster=roster), tracks._replace(seen=seen, gap=roster.gap)
 
@@ -223,16 +218,17 @@ def _describe(
     boxes, given = roster.boxes, jnp.zeros_like(born)
     if detections is not None:
         boxes, given = linking.as_given(params.link, roster, detections)
+    stretch = roster.stretch * ~roster.named[:, None]
     return Tracks(
         ids=roster.ids,
-        boxes=boxes,
+        boxes=outlines.stretched(boxes, stretch),
         confidence=life.confidence(params.fate, roster),
         born=born,
         seen=roster.alive & (roster.gap == 0),
         confirmed=roster.confirmed,
         given=given,
         overflow=overflow,
-        last_seen=roster.last_seen,
+        last_seen=outlines.stretched(roster.last_seen, stretch),
         gap=roster.gap,
         rows=jnp.where(roster.alive, roster.row, -1),
     )

@@ -113,6 +113,15 @@ def test_a_cut_ends_every_track_and_no_id_returns(crossing, track):
     assert sorted(births) == sorted(before | after), "every id is born exactly once"
 
 
+def test_a_cut_to_a_view_of_the_same_layout_ends_every_track(crossing, track):
+    clip, scenery = crossing
+    gravel = np.random.default_rng(0).integers(-30, 30, (2, *clip.frames.shape[1:3], 1))
+    frames = (clip.frames[:40] + np.repeat(gravel, 20, 0)).clip(0, 255).astype(np.uint8)
+    ids = track(frames, scenery[:40]).live.ids
+    assert set(ids[5]) & set(ids[19]) != {0}
+    assert set(ids[19]) & set(ids[20]) <= {0}
+
+
 def test_nobody_is_found_in_a_flat_picture(crossing, track):
     clip, scenery = crossing
     for odds in (-8, 8):
