@@ -1,7 +1,5 @@
-from . import background, image, person, pose, scene, shape, streams, synthetic
-from .api import foreground, run, run_many, save
-from .batch import Batch
-from .clues import Clue
+from . import background, image, person, pose, scene, shape, synthetic
+from .api import foreground, run, save
 from .evaluation import evaluate
 from .exports.conversions import to_supervision
 from .exports.writing import export
@@ -22,8 +20,6 @@ __all__ = [
     "BONES",
     "JOINTS",
     "BackgroundSubtractor",
-    "Batch",
-    "Clue",
     "FrameResult",
     "InputError",
     "Person",
@@ -41,14 +37,12 @@ __all__ = [
     "person",
     "pose",
     "run",
-    "run_many",
     "save",
     "save_params",
     "scene",
     "shape",
     "stream",
     "stream_foreground",
-    "streams",
     "synthetic",
     "to_supervision",
 ]

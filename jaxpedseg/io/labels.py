@@ -11,8 +11,9 @@ from jaxpedseg.io import pictures
 from jaxpedseg.io.boxes import UNLINKED, read_boxes
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.folder import IGNORE, MASKS
+from jaxpedseg.io.joints import read_joints
 from jaxpedseg.io.loading import numbered_images
-from jaxpedseg.io.rows import JOINTS_FILE, TRACKS, read_joints
+from jaxpedseg.io.rows import JOINTS_FILE, TRACKS
 from jaxpedseg.results import FOREGROUND
 
 

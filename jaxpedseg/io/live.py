@@ -67,9 +67,7 @@ class Feed(Source):
             yield self._first
             while True:
                 with changed:
-                    while not changed.wait_for(lambda: waiting or ending, 0.2):
-                        if self.interrupted and self.interrupted.is_set():
-                            raise KeyboardInterrupt
+                    changed.wait_for(lambda: waiting or ending)
                     if not waiting:
                         break
                     frame = waiting.popleft()

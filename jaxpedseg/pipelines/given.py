@@ -34,8 +34,6 @@ class GivenBoxes:
                 f"{late.place}: frame {late.frame} is past the end of {clip.name}, "
                 f"which has {clip.length} frames"
             )
-        if not rows:
-            log.warning("the boxes have no rows, so nobody is reported")
         rows = _in_view(rows, clip)
         ranked = np.sort([row.confidence for row in rows])
         ranks = np.searchsorted(ranked, [row.confidence for row in rows], "right") / len(ranked)

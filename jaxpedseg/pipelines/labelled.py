@@ -42,11 +42,11 @@ class Labelled:
         self.first_frames: dict[int, int] = {row.id: row.frame for row in self.rows[::-1]}
         """Where each id is first heard of."""
         self.most = 0
-        """The most clues that one frame has."""
+        """The most people that one frame has."""
         unnamed = 0
         for frame in frames:
             clues = self.clues(frame)
-            self.most = max(self.most, len(clues))
+            self.most = max(self.most, len({clue.id or clue for clue in clues}))
             for clue in clues:
                 if clue.id is None:
                     unnamed = unnamed or frame

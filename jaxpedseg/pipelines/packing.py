@@ -43,6 +43,15 @@ class Row(NamedTuple):
     joints: Float[np.ndarray, "joints 2"] | None = None
 
 
+def checked(clues: Iterable[Clue] | None, source: str) -> list[Clue]:
+    """What a callable returned."""
+    clues = [] if clues is None else list(clues)
+    for clue in clues:
+        if not isinstance(clue, Clue):
+            raise TypeError(f"the {source} must give a list of Clue, not of {type(clue).__name__}")
+    return clues
+
+
 def as_row(clue: Clue, id: int, shape: tuple[int, ...]) -> Row:
     """Check a clue about a frame of this shape."""
     box = _array("box", clue.box, (4,), float)
@@ -72,7 +81,7 @@ def merged(rows: Iterable[Row]) -> list[Row]:
     for index, row in enumerate(rows):
         first = people.setdefault(key := -1 - index if row.id == UNLINKED else row.id, row)
         told = {name: getattr(row, name) for name in ("box", "mask", "joints")}
-        if not first.measured and (box := _box_of(row)) is not None:
+        if row.measured and not first.measured and (box := _box_of(row)) is not None:
             first = first._replace(box=box, measured=True)
         people[key] = first._replace(**{n: v for n, v in told.items() if getattr(first, n) is None})
     boxed = (row._replace(box=_box_of(row)) for row in people.values())

@@ -65,11 +65,6 @@ def test_a_stray_box_is_left_out_with_a_warning(caplog):
     assert "boxes[0]: the box lies outside" in caplog.text
 
 
-def test_boxes_with_no_rows_get_a_warning(caplog):
-    assert not given(np.zeros((0, 6))).at(1).ids.any()
-    assert "no rows" in caplog.text
-
-
 def test_given_ids_are_kept_and_the_trackers_are_counted_around_them():
     reporter = Reporter(read_boxes([[1, person, 1, 1, 9, 9] for person in (0, 2, 2**40)]))
     assert reporter.labels == {0: 1, 2: 2, 2**40: 3}
