@@ -9,7 +9,7 @@ from jaxtyping import Array, Float
 from jaxpedseg.arrays import Plane, Scalar
 from jaxpedseg.image.box import box_planes
 from jaxpedseg.image.checks import expect_float, expect_shape
-from jaxpedseg.image.planes import to_planes
+from jaxpedseg.image.planes import from_planes, to_planes
 from jaxpedseg.image.symmetric import UPPER, factor_symmetric, solve_factored
 
 
@@ -47,11 +47,10 @@ def guided_by(
     count = len(channels)
     pairs = UPPER if count == 3 else UPPER[:1]
 
-    def means_of(*planes: Array) -> Array:
-        stacked = lax.optimization_barrier(jnp.stack(planes))
-        return lax.optimization_barrier(box_planes(stacked, radius))
+    def means_of(planes: Array) -> Array:
+        return lax.optimization_barrier(box_planes(planes, radius))
 
-    moments = means_of(*channels, *(channels[i] * channels[j] for i, j in pairs))
+    moments = means_of(jnp.stack([*channels, *(channels[i] * channels[j] for i, j in pairs)]))
     means, products = moments[:count], moments[count:]
     covariance = [products[k] - means[i] * means[j] for k, (i, j) in enumerate(pairs)]
     if count == 3:
@@ -60,11 +59,12 @@ def guided_by(
         factors = [1 / (jnp.maximum(covariance[0], 0) + epsilon)]
 
     def coefficients(source: Plane) -> Array:
-        moments = means_of(source, *(channels * source))
+        moments = means_of(jnp.stack([source, *(channels * source)]))
         cross = list(moments[1:] - means * moments[0])
         slopes = solve_factored(factors, cross) if count == 3 else [factors[0] * cross[0]]
         offset = moments[0] - sum(slopes[i] * (means[i] + 0.5) for i in range(count))
-        return jnp.moveaxis(means_of(*slopes, offset), 0, -1)
+        fitted = lax.optimization_barrier(jnp.stack([*slopes, offset]))
+        return from_planes(box_planes(fitted, radius))
 
     return coefficients
 

@@ -1,19 +1,17 @@
 """Bilinear sampling: windows cut from a frame, scattered points, warps and pyramids."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, ArrayLike, Float, Int, Num
+from jaxtyping import Array, Float, Num
 
 from jaxpedseg.arrays import Plane, Point
+from jaxpedseg.image.bilinear import bilinear, pixel_pairs
 from jaxpedseg.image.checks import expect_shape
 from jaxpedseg.image.planes import from_planes, to_planes
 
-IN_BOUNDS: dict[str, Any] = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
-"""Spares a gather or a scatter its checks."""
 _IMAGE = (("height", "width"), ("height", "width", "channels"))
 
 
@@ -56,15 +54,15 @@ def sample_window(
     if taps < 1:
         raise ValueError(f"taps must be 1 or more, not {taps}")
     if taps == 1:
-        return _like(image, _bilinear(image, *window.axes(shape)))
+        return _like(image, bilinear(image, *window.axes(shape)))
 
     def add_tap(total: Array, offset: Point) -> tuple[Array, None]:
         shifted = Window(window.to_source(offset), window.step)
-        return total + _bilinear(image, *shifted.axes(shape)) / taps**2, None
+        return total + bilinear(image, *shifted.axes(shape)) / taps**2, None
 
     offsets = (np.indices((taps, taps), np.float32).reshape(2, -1).T + 0.5) / taps - 0.5
     empty = jnp.zeros((*image.shape[2:], *shape), jnp.float32)
-    return _like(image, lax.scan(add_tap, empty, offsets)[0])
+    return _like(image, lax.scan(add_tap, empty, jnp.asarray(offsets))[0])
 
 
 def window_inside(window: Window, shape: tuple[int, int], image_shape: tuple[int, ...]) -> Plane:
@@ -81,7 +79,7 @@ def sample_points(
     """The image's value at each (x, y), as float32. Its edge continues outwards."""
     expect_shape("image", image, *_IMAGE)
     expect_shape("points", points, ("...", 2))
-    return _like(image, _bilinear(image, points[..., 0], points[..., 1]))
+    return _like(image, bilinear(image, points[..., 0], points[..., 1]))
 
 
 def warp(
@@ -92,13 +90,13 @@ def warp(
     height, width = image.shape[:2]
     expect_shape("flow", flow, (height, width, 2))
     x, y = jnp.arange(width), jnp.arange(height)[:, None]
-    return _like(image, _bilinear(image, x + flow[..., 0], y + flow[..., 1]))
+    return _like(image, bilinear(image, x + flow[..., 0], y + flow[..., 1]))
 
 
 def halve(image: Num[Array, "height width *channels"]) -> Float[Array, "rows columns *channels"]:
     """The mean of each 2x2 block. An odd last row or column is dropped."""
     expect_shape("image", image, *_IMAGE)
-    planes = jnp.asarray(to_planes(image) if image.ndim == 3 else image, jnp.float32)
+    planes = _as_planes(image)
     rows = planes[..., :-1:2, :] + planes[..., 1::2, :]
     return _like(image, (rows[..., :-1:2] + rows[..., 1::2]) / 4)
 
@@ -107,52 +105,19 @@ def double(
     image: Num[Array, "height width *channels"], shape: tuple[int, int]
 ) -> Float[Array, "rows columns *channels"]:
     """Enlarge what `halve` made of an image of `shape`."""
-    return sample_window(image, Window(jnp.full(2, -0.25), jnp.full(2, 0.5)), shape)
+    planes = _as_planes(image)
+    for axis in (-1, -2):  # the columns first, while there are few rows to gather from
+        size = planes.shape[axis]
+        first, share = pixel_pairs(np.arange(shape[axis]) / 2 - 0.25, size)
+        start, end = (jnp.take(planes, i, axis, mode="clip") for i in (first, first + 1))
+        planes = lax.optimization_barrier(start + share.reshape(-1, *[1] * ~axis) * (end - start))
+    return _like(image, planes)
 
 
-def blend_corners(
-    table: Num[Array, "entries *channels"],
-    index: Int[Array, "*points"],
-    shifts: tuple[int, int],
-    down: ArrayLike,
-    across: ArrayLike,
-) -> Float[Array, "..."]:
-    """Interpolate in a flattened grid, and return any channels first.
-
-    `index` is each point's top left corner, and `shifts` lead from there down and to the right.
-    One index that serves all corners, in shifted views of the table, halves the cost.
-    """
-    index, (below, right) = lax.optimization_barrier(index), shifts
-
-    def corner(shift: int) -> Array:
-        view = table[shift : shift + len(table) - below - right]
-        found = view.at[index].get(**IN_BOUNDS)
-        return (to_planes(found) if table.ndim == 2 else found).astype(jnp.float32)
-
-    def along(shift: int) -> Array:
-        start = corner(shift)
-        return start + across * (corner(shift + right) - start) if right else start
-
-    upper = along(0)
-    return upper + down * (along(below) - upper)
+def _as_planes(image: Array) -> Array:
+    return jnp.asarray(to_planes(image) if image.ndim == 3 else image, jnp.float32)
 
 
 def _like(image: Array, planes: Array) -> Array:
     """With channels if the image has them."""
     return from_planes(planes) if image.ndim == 3 else lax.optimization_barrier(planes)
-
-
-def _neighbours(position: Array, size: int) -> tuple[Array, Array]:
-    """The first of the two pixels about a position, and the share of the second."""
-    position = jnp.clip(position, 0, size - 1).astype(jnp.float32)
-    first = jnp.minimum(position.astype(jnp.int32), max(size - 2, 0))
-    return first, position - first
-
-
-@jax.jit
-def _bilinear(image: Array, x: Array, y: Array) -> Array:
-    """As planes, if the image has channels."""
-    height, width, *channels = image.shape
-    (left, across), (top, down) = _neighbours(x, width), _neighbours(y, height)
-    shifts = width * (height > 1), int(width > 1)
-    return blend_corners(image.reshape(-1, *channels), top * width + left, shifts, down, across)

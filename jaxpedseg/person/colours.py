@@ -6,7 +6,7 @@ from jax import lax
 from jaxtyping import Array, Float, Int
 
 from jaxpedseg.arrays import Image, Plane, Scalar
-from jaxpedseg.image.sampling import IN_BOUNDS, blend_corners
+from jaxpedseg.image.bilinear import IN_BOUNDS, blend_corners, pixel_pairs
 
 LEVELS, HUES = 16, 10  # bins of lightness, and of each of a and b
 BINS = LEVELS * HUES * HUES
@@ -77,6 +77,4 @@ def _lent(table: Array, axis: int, reach: Scalar) -> Array:
 
 def _nearest_cells(pixels: int, cells: int) -> tuple[np.ndarray, np.ndarray]:
     """The first of the two cells about each pixel, and the share of the second."""
-    position = np.clip((np.arange(pixels) + 0.5) * cells / pixels - 0.5, 0, cells - 1)
-    first = np.minimum(position.astype(int), max(cells - 2, 0))
-    return first, (position - first).astype(np.float32)
+    return pixel_pairs((np.arange(pixels) + 0.5) * cells / pixels - 0.5, cells)

@@ -112,7 +112,7 @@ def segment(config: Config, weights: Weights, context: Context) -> tuple[Image, 
     lasting = total(config.mask_cues, weights, context)
 
     mask, context = context.belief, context._replace(heard=())
-    for _ in range(config.passes):  # not a scan, which XLA:CPU makes half as slow again
+    for _ in range(config.passes):  # not a scan, which takes half as long again on a CPU
         evidence = lasting + total(config.pass_cues, weights, context._replace(belief=mask))
         evidence = view.overruled(jnp.tanh(evidence / weights.limit), 1.0)
         coefficients = fit(lax.optimization_barrier(evidence * weights.sharpness * weights.limit))

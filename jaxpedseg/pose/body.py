@@ -75,7 +75,9 @@ def limbs(pose: Pose) -> Limbs:
 
 def limbs_about(points: Float[Array, "landmarks 3"], pose: Pose) -> Limbs:
     """`limbs`, if the pose's landmarks are at hand."""
-    start, end = jnp.matmul(np.stack([_STARTS, _ENDS]), points, precision="highest")
+    start, end = jnp.split(
+        jnp.matmul(points.T, np.vstack([_STARTS, _ENDS]).T, precision="highest").T, 2
+    )
     return Limbs(start, end, pose.girth[_REGION, None] * pose.height * _RADII)
 
 

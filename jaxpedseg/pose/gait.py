@@ -71,4 +71,5 @@ def _walker_leg(
     gaits = jnp.outer(shares(step * cadence, walker.SPEEDS), shares(step, walker.STEP_LENGTHS))
     angles = jnp.tensordot(gaits, table, 2, precision="highest")
     moments = shares(phases[:, None] % 1, np.linspace(0, 1, table.shape[-1]))
-    return (moments * angles).sum(1) * jnp.minimum(step / walker.STEP_LENGTHS[0], 1)
+    legs = jnp.matmul(moments, angles, precision="highest")
+    return legs * jnp.minimum(step / walker.STEP_LENGTHS[0], 1)

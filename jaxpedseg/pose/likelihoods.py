@@ -138,7 +138,7 @@ def leg_histogram(sight: Sight, points: Float[Array, "points 2"]) -> Histogram:
     lightness, a, b = sample_points(sight.lab, sight.window.from_source(points)).T
     level = jnp.clip(lightness * 0.08, 0, 7).astype(int)
     bins = lax.optimization_barrier(4 * level + 2 * (a > 4) + (b > 4))
-    return reduce(jnp.add, jax.nn.one_hot(bins, COLOUR_BINS)) / len(bins)
+    return reduce(jnp.add, (jax.nn.one_hot(one, COLOUR_BINS) for one in bins)) / len(bins)
 
 
 def other_legs(points: Float[Array, "particles points 2"]) -> Float[Array, "particles points 2"]:

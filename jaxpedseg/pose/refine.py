@@ -1,22 +1,20 @@
 """Gauss-Newton steps through the soft body, from the gait's pose to this person's own."""
 
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
 from jax.flatten_util import ravel_pytree
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Scalar
-from jaxpedseg.image.sampling import IN_BOUNDS
-from jaxpedseg.pose.body import LIMBS, Limbs, coverage, limb_distance, limbs_about
+from jaxpedseg.pose.body import coverage, limbs_about
 from jaxpedseg.pose.likelihoods import Sight
+from jaxpedseg.pose.nearest import Ends, nearest_limb, sums_by_limb
 from jaxpedseg.pose.skeleton import JOINTS, Angles, Pose, landmarks
 
-Ends = Float[Array, "6 limbs"]  # x and y of the start, x and y of the end, and the two radii
 _contract = partial(jnp.einsum, precision="highest")
 
 
@@ -69,15 +67,11 @@ def refine(params: Freedom, sight: Sight, prior: Pose, steps: int) -> Fit:
 
     def improve(offset: Array, softness: Array) -> tuple[Array, tuple[Array, Array]]:
         (by_offset, moves), (ends, posed) = jax.jacfwd(geometry, has_aux=True)(offset)
-        nearest, distance, by_ends = _nearest_limb(ends, x, y)
+        nearest, distance, by_ends = nearest_limb(ends, x, y)
         misfit, pull, curvature = _energy(params, distance, evidence, softness, prior.height)
         # A pixel moves only its nearest limb, so pixels are summed by limb before the chain rule.
-        terms = lax.optimization_barrier(jnp.vstack([by_ends * curvature, pull]))
-        products = lax.optimization_barrier((terms[:, None] * by_ends).reshape(-1, len(x)).T)
-        sums = jnp.zeros((len(LIMBS), products.shape[1])).at[nearest].add(products, **IN_BOUNDS)
-        sums = _contract(
-            "lef,flo->elo", weight * sums.reshape(len(LIMBS), -1, len(ends)), by_offset
-        )
+        sums = weight * sums_by_limb(nearest, jnp.vstack([by_ends * curvature, pull]), by_ends)
+        sums = _contract("lef,flo->elo", sums, by_offset)
         information = _contract("elo,elp->op", sums[:-1], by_offset)
         gradient = sums[-1].sum(0)
         if sight.marks is not None:
@@ -110,31 +104,9 @@ def _energy(
     return misfit, pull + draw * distance, strength * slope**2 + draw
 
 
-def _nearest_limb(
-    ends: Ends, x: Float[Array, " pixels"], y: Float[Array, " pixels"]
-) -> tuple[Int[Array, " pixels"], Float[Array, " pixels"], Float[Array, "6 pixels"]]:
-    """The nearest limb, the distance to it, and the derivative of that by the limb's ends."""
-
-    def distance_to(ends: Array) -> tuple[Array, Array]:
-        return limb_distance(Limbs(*jnp.split(jnp.moveaxis(ends, 0, -1), 3, -1)), x, y)
-
-    # A limb's number takes the lowest bits of its distance, so the least carries it along.
-    distances = distance_to(lax.stop_gradient(ends)[..., None])[0]
-    numbers = np.arange(ends.shape[1], dtype=np.int32)[:, None]
-    tagged = (distances.view(jnp.int32) & ~15 | numbers).view(jnp.float32)
-    least = reduce(jnp.minimum, lax.optimization_barrier(tagged)).view(jnp.int32)
-    nearest = lax.optimization_barrier(jnp.minimum(least & 15, numbers.max()))
-    own = lax.optimization_barrier(ends.T.at[nearest].get(**IN_BOUNDS).T)
-    distance, along = lax.optimization_barrier(distance_to(own))
-    inward = own[:2] + along * (own[2:4] - own[:2]) - jnp.stack([x, y])
-    inward *= lax.rsqrt(inward[0] ** 2 + inward[1] ** 2 + 1e-6)
-    by_ends = jnp.vstack([(1 - along) * inward, along * inward, along - 1, -along])
-    return nearest, distance, lax.optimization_barrier(by_ends)
-
-
 def _inverse(matrix: Float[Array, "size size"]) -> Float[Array, "size size"]:
     """Of a positive definite matrix, by sweeps. At this size LAPACK is slower, and slow to load."""
-    index = np.arange(len(matrix))
+    index = jnp.arange(len(matrix))
 
     def sweep(matrix: Array, pivot: Array) -> tuple[Array, None]:
         chosen = index == pivot

@@ -1,5 +1,6 @@
 """The 2.5D skeleton (Li 2013, Sec. 5.1): joint angles in, image points and their depths out."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -24,6 +25,7 @@ _OUTWARD = np.array([1.0, -1.0], np.float32)
 # From forward, down and left to across, down and near: what the heading's cosine and sine
 # multiply, and the rest.
 _TURN = np.array([np.diag([1, 0, -1]), np.fliplr(np.diag([1, 0, 1])), np.diag([0, 1, 0])], float)
+_product = partial(jnp.matmul, precision="highest")
 
 
 class Angles(NamedTuple):
@@ -75,10 +77,10 @@ def landmarks(pose: Pose) -> Float[Array, "landmarks 3"]:
     # barriers, they also let it merge the calls on one pose.
     cos, sin = jnp.cos(pose.heading), jnp.sin(pose.heading)
     turn = cos * _TURN[0] + sin * _TURN[1] + _TURN[2]
-    points = jnp.matmul(_in_body_frame(pose.angles), turn, precision="highest")
+    points = _product(turn, _in_body_frame(pose.angles))
     # Most cameras stand near head height, so they look down more steeply on lower parts.
-    lower = points[:, 2:] * pose.tilt * (0.65 + 0.7 * points[:, 1:2])
-    return (points + lower * np.array([0, 1, 0])) * pose.height + jnp.pad(pose.pelvis, (0, 1))
+    lower = np.array([[0], [1], [0]]) * points[2] * pose.tilt * (0.65 + 0.7 * points[1])
+    return ((points + lower) * pose.height + jnp.pad(pose.pelvis, (0, 1))[:, None]).T
 
 
 def joints(pose: Pose) -> Float[Array, "joints 2"]:
@@ -92,20 +94,20 @@ def pelvis_height(angles: Angles) -> Float[Array, ""]:
     return reach.max() + ANKLE_HEIGHT
 
 
-def _in_body_frame(angles: Angles) -> Float[Array, "landmarks 3"]:
+def _in_body_frame(angles: Angles) -> Float[Array, "3 landmarks"]:
     """Forward, down and left of the pelvis, in body heights."""
     shin = angles.hip - angles.knee
     # The foot stays flat under a nearly upright shin, and turns with a shin that slants more.
     foot = 1.2 + shin - 0.25 * jnp.tanh(shin / 0.25)
     values = jnp.hstack([*angles, foot, 1.0])
-    swing, spread = jnp.matmul(_bone_angles(), values, precision="highest")[..., None]
+    swing, spread = _product(values, _bone_angles().reshape(-1, len(values)).T).reshape(2, -1)
     # Each bone starts straight down, is swung forwards, and is then spread to the left. That gives
     # sin(swing) cos(spread), cos(swing) cos(spread) and sin(spread).
-    quarter = np.pi / 2
-    swung = jnp.sin(swing * np.array([1, 1, 0]) + np.array([0, quarter, quarter]))
-    bones = swung * jnp.sin(spread + np.array([quarter, quarter, 0]))
+    (first, _, third), quarter = np.eye(3)[..., None], np.pi / 2
+    swung = jnp.sin(swing * (1 - third) + quarter * (1 - first))
+    bones = swung * jnp.sin(spread + quarter * (1 - third))
     lengths, sideways = _chain()
-    return jnp.matmul(lengths, bones, precision="highest") + np.outer(sideways, [0, 0, 1])
+    return _product(bones, lengths.T) + third * sideways
 
 
 def _bone_angles() -> Float[np.ndarray, "2 bones values"]:

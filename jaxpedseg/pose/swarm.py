@@ -44,10 +44,10 @@ def predicted(
     # In one call, since each takes ten loops to compile.
     draws = jax.random.uniform(key, (dynamics.NOISES + 2, len(swarm.log_weights)))
     draws = jax.lax.optimization_barrier(draws)
-    (strides, legs), log_weights = resample(
+    (rows, legs), log_weights = resample(
         draws[0, 0], (jnp.stack(swarm.strides, 1), swarm.legs), swarm.log_weights
     )
-    strides = dynamics.advance(params.dynamics, draws[1:], Stride(*strides.T), velocity, dt)
+    strides = dynamics.advance(params.dynamics, draws[1:], Stride(*rows.T), velocity, dt)
     strides = dynamics.fold(strides, swarm.mean.phase + swarm.mean.cadence / 2 * dt)
     return Swarm(strides, log_weights, legs, swarm.mean)
 

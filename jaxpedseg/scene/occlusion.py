@@ -1,5 +1,6 @@
 """Who stands in front of whom."""
 
+import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
@@ -28,16 +29,25 @@ def rivals(
     relevant = present & overlaps & (others != slot)
     farther = (ends[:, 1] < ends[slot, 1]) | ((ends[:, 1] == ends[slot, 1]) & (others > slot))
 
-    def add(layers: Array, other: Array) -> Array:
+    def layers_of(other: Array) -> Float[Array, "2 height width"]:
         theirs = window_around(boxes[other], shape)
         window = Window(theirs.from_source(own.origin), own.step / theirs.step)
         mask = sample_window(masks[other], window, shape) * window_inside(window, shape, shape)
-        return jnp.maximum(
-            layers, mask * (farther[other] == jnp.array([False, True]))[:, None, None]
-        )
+        return mask * (farther[other] == jnp.array([False, True]))[:, None, None]
 
     def visit(layers: Array, other: Array) -> tuple[Array, None]:
-        return lax.cond(relevant[other], add, lambda layers, _: layers, layers, other), None
+        def add(layers: Array) -> Array:
+            return jnp.maximum(layers, layers_of(other))
 
-    layers, _ = lax.scan(visit, jnp.zeros((2, *shape)), others)
+        return lax.cond(relevant[other], add, lambda same: same, layers), None
+
+    def at_once() -> Array:
+        # An empty slot's box may have no size, so the person's own stands in for it.
+        everyone = jax.vmap(layers_of)(jnp.where(relevant, others, slot))
+        return (everyone * relevant[:, None, None, None]).max(0)
+
+    layers = lax.platform_dependent(
+        cpu=lambda: lax.scan(visit, jnp.zeros((2, *shape)), others)[0],
+        default=at_once,
+    )
     return layers[0], layers[1]

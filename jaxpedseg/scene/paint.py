@@ -1,5 +1,7 @@
 """From soft masks in windows to one hard image of who owns each source pixel."""
 
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 from jax import lax
@@ -9,6 +11,7 @@ from jaxpedseg import person
 from jaxpedseg.arrays import Frame
 
 TILE = 48  # pixels; people are painted tile by tile, so that the cost follows their area
+TILES_AT_ONCE = 64  # on an accelerator, where a turn of a loop costs more than that many tiles
 MOST_SLOTS = 255
 _LEVELS_PER_NAT = 16
 
@@ -30,7 +33,8 @@ def paint(
     counts = jnp.where(present, tiles.prod(1), 0)
     ends = jnp.cumsum(counts)
 
-    def paint_tile(index: Array, canvas: Array) -> Array:
+    def claim_of(index: Array) -> tuple[Array, Array]:
+        """A tile's row and column in the frame, and its person's claim on each pixel."""
         slot = (index >= ends).sum()
         row, column = jnp.divmod(index - ends[slot] + counts[slot], tiles[slot, 0])
         left, top = jnp.minimum(
@@ -43,8 +47,21 @@ def paint(
         # The odds in the high byte and the slot in the low one: a maximum then finds the owner.
         level = jnp.clip(log_odds * _LEVELS_PER_NAT, 0, 255).astype(int)
         claim = jnp.where(log_odds > 0, level * 256 + slot + 1, 0).astype(jnp.uint16)
-        best = jnp.maximum(claim, lax.dynamic_slice(canvas, (top, left), (rows, columns)))
-        return lax.dynamic_update_slice(canvas, best, (top, left))
+        return jnp.stack([top, left]), claim
 
-    canvas = lax.fori_loop(0, ends[-1], paint_tile, jnp.zeros(frame.shape[:2], jnp.uint16))
+    def paint_tile(index: Array, canvas: Array) -> Array:
+        corner, claim = claim_of(index)
+        best = jnp.maximum(claim, lax.dynamic_slice(canvas, corner, claim.shape))
+        return lax.dynamic_update_slice(canvas, best, corner)
+
+    def paint_batch(batch: Array, canvas: Array) -> Array:
+        indices = jnp.minimum(batch * TILES_AT_ONCE + jnp.arange(TILES_AT_ONCE), ends[-1] - 1)
+        whole_tiles = lax.ScatterDimensionNumbers((1, 2), (), (0, 1))
+        return lax.scatter_max(canvas, *jax.vmap(claim_of)(indices), whole_tiles)
+
+    canvas = lax.platform_dependent(
+        jnp.zeros(frame.shape[:2], jnp.uint16),
+        cpu=partial(lax.fori_loop, 0, ends[-1], paint_tile),
+        default=partial(lax.fori_loop, 0, -(-ends[-1] // TILES_AT_ONCE), paint_batch),
+    )
     return (canvas % 256).astype(jnp.uint8)

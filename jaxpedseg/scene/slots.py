@@ -78,9 +78,8 @@ def follow_everyone(
         view = view._replace(body=tracks.boxes[slot])
         if hints is not None:
             view = add_to_view(hints, tracks.rows[slot], view)
-        birth_key, step_key = jax.vmap(jax.random.fold_in, (None, 0))(
-            key, tracks.ids[slot] * jnp.array([-1, 1])
-        )
+        salts = tracks.ids[slot] * jnp.array([-1, 1])
+        birth_key, step_key = jax.vmap(jax.random.fold_in, (None, 0))(key, salts)
         state = lax.cond(born, lambda: person.init(config, params, birth_key, view), lambda: state)
         state, output = person.step(config, params, state, step_key, view, dt)
         return state, (output, view)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from jaxpedseg.image import Window, halve, sample_points, sample_window, warp, window_inside
+from jaxpedseg.image import Window, double, halve, sample_points, sample_window, warp, window_inside
 
 FRAME = np.random.default_rng(0).integers(0, 256, (24, 30, 3), np.uint8)
 SHAPE = (8, 10)
@@ -65,3 +65,16 @@ def test_halve_matches_opencv_and_drops_an_odd_edge():
 def test_flow_of_another_size_is_refused():
     with pytest.raises(ValueError, match=r"flow must have shape \(24, 30, 2\)"):
         warp(FRAME, np.zeros((24, 30)))
+
+
+@pytest.mark.parametrize("shape", [(24, 30), (25, 3)])
+def test_double_is_bilinear(shape):
+    small = halve(FRAME[:, : shape[1]])
+    points = grid(shape) / 2 - 0.25
+    np.testing.assert_allclose(double(small, shape), sample_points(small, points), atol=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 5), (5, 1)])
+def test_images_one_pixel_across_can_be_sampled(shape):
+    plane, points = FRAME[: shape[0], : shape[1], 0], grid((4, 4)) * 1.7 - 0.4
+    np.testing.assert_allclose(sample_points(plane, points), by_scipy(plane, points), atol=5e-3)
