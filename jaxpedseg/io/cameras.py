@@ -21,12 +21,14 @@ TIMEOUT = 15.0
 """Seconds of silence after which a stream counts as lost."""
 RETRY = (0.25, 5.0)
 """The first and the longest wait, in seconds, before a lost source is opened again."""
+_SIZE_SAYS_NOTHING = ("hls", "dash", "sdp", "mpjpeg")  # It is a playlist's, or made up.
 
 
 class Connected(Feed):
     """A source that can be lost, and is then opened again until it is back or the reader stops."""
 
     reconnections = 0
+    _latest = -math.inf
 
     def __init__(self, name: str, fps: float | None) -> None:
         self.name, self._given_fps = name, fps
@@ -40,36 +42,43 @@ class Connected(Feed):
         """Frames with their seconds since connecting, if known. Sets `fps` and `endless`."""
 
     def _read(self) -> Generator[TimedFrame]:
-        """Within a connection the source's clock counts, and between two, this machine's."""
-        began, latest, wait = None, -math.inf, RETRY[0]
+        wait = RETRY[0]
         while True:
-            opened, clock, cause = time.monotonic(), None, f"{self.name} closed the connection"
+            before, cause = self._latest, f"{self.name} closed the connection"
             try:
-                with closing(self._connect()) as shots:
-                    for image, stamp in shots:
-                        if clock is None:
-                            clock, taken = Clock(self.fps), opened + (stamp or 0)
-                            began = taken if began is None else began
-                            offset = max(taken - began, latest + 1 / self.fps)
-                            self._note_return(offset - latest)
-                        latest = offset + clock.time_of(None if self._given_fps else stamp)
-                        yield TimedFrame(self._at_first_size(image), latest)
+                yield from self._one_connection()
             except InputError as error:
-                if began is None or not self.endless or isinstance(error, LoginRefused):
+                if not (self.endless and self.width) or isinstance(error, LoginRefused):
                     raise
                 cause = str(error)
-            if began is None or not self.endless:
+            if not (self.endless and self.width):
                 return
-            if clock:
+            if self._latest > before:
                 log.warning(f"{cause}; opening it again")
-            wait = RETRY[0] if clock else min(2 * wait, RETRY[1])
+                wait = RETRY[0]
             if self._stop.wait(wait):
                 return
+            wait = min(2 * wait, RETRY[1])
 
-    def _note_return(self, gap: float) -> None:
-        if math.isfinite(gap):
-            self.reconnections += 1
-            log.warning(f"{self.name} is back after {gap:.1f} s")
+    def _one_connection(self) -> Generator[TimedFrame]:
+        """Within a connection the source's clock counts, and between two, this machine's."""
+        opened, clock = time.monotonic(), None
+        with closing(self._connect()) as shots:
+            for image, stamp in shots:
+                if clock is None:
+                    clock, start = Clock(self.fps), self._resume(opened + (stamp or 0))
+                self._latest = start + clock.time_of(None if self._given_fps else stamp)
+                yield TimedFrame(self._at_first_size(image), self._latest)
+
+    def _resume(self, now: float) -> float:
+        """The time of a connection's first frame, which was taken `now`."""
+        if not self.width:
+            self._began = now
+            return 0.0
+        start = max(now - self._began, self._latest + 1 / self.fps)
+        self.reconnections += 1
+        log.warning(f"{self.name} is back after {start - self._latest:.1f} s")
+        return start
 
     def _at_first_size(self, image: Pixels) -> Pixels:
         if self.width and image.shape[:2] != (self.height, self.width):
@@ -94,8 +103,8 @@ class StreamURL(Connected):
             with open_container(self._url, options=options, timeout=TIMEOUT) as media:
                 decoder = Decoder(media, self.name)
                 self.fps = self._given_fps or decoder.fps
-                # Or else a recording, served as a file.
-                self.endless |= media.duration is None and (media.size or 0) <= 0
+                sized = (media.size or 0) > 0 and media.format.name not in _SIZE_SAYS_NOTHING
+                self.endless |= media.duration is None and not sized  # Or else a recording.
                 start = float((decoder.stream.start_time or 0) * (decoder.stream.time_base or 0))
                 for frame in decoder.frames():
                     stamp = decoder.stamp(frame)

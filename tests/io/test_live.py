@@ -40,6 +40,8 @@ def address(script):
     """
     pages = {"/live": encoded("mpegts"), "/recording": encoded("matroska")}
     pages["/bare"] = encoded("h264")  # It has a size, but no duration.
+    pages["/part.ts"] = pages["/live"]
+    pages["/now.m3u8"] = b"#EXTM3U\n#EXT-X-TARGETDURATION:8\n#EXTINF:8,\npart.ts\n"
     login = "Basic " + base64.b64encode(f"admin:{PASSWORD}".encode()).decode()
     over = threading.Event()
 
@@ -53,7 +55,7 @@ def address(script):
             else:
                 page = pages[self.path] if self.headers["Authorization"] == login else 401
             self.send_response(page if isinstance(page, int) else 200)
-            if self.path == "/bare" and page != 401:
+            if self.path in ("/bare", "/now.m3u8") and page != 401:
                 self.send_header("Content-Length", len(page))
             self.send_header("WWW-Authenticate", 'Basic realm="camera"')
             self.end_headers()
@@ -95,6 +97,10 @@ def test_a_recording_on_a_server_loses_nothing_and_ends(address, page):
     source = open_video(f"http://admin:{PASSWORD}@{address}/{page}")
     assert not source.endless
     assert len(list(source.frames())) == COUNT
+
+
+def test_a_playlist_without_an_end_is_live_though_it_has_a_size(address):
+    assert open_video(f"http://admin:{PASSWORD}@{address}/now.m3u8").endless
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.folder import OVERLAY, expect_room, make_room, mask_path
 from jaxpedseg.io.movie import MovieWriter
 from jaxpedseg.io.rows import JOINTS_FILE, TRACKS, track_row
+from jaxpedseg.joints import JOINTS
 from jaxpedseg.pipelines.people import stream
-from jaxpedseg.pose import JOINTS
 
 VIDEO, LABELS, RESULT = Path("street.mp4"), Path("labels"), Path("result")
 
