@@ -104,8 +104,9 @@ def as_hints(
     ignored: Bool[np.ndarray, "height width"] | None,
 ) -> Hints:
     """Where masks overlap, whoever stands lower in the image is nearer."""
-    claims, masked = np.zeros(shape[:2], np.int16), np.zeros(count, bool)
-    points = np.full((count, len(JOINTS), 2), np.nan, np.float32)
+    claims: np.ndarray = np.zeros(shape[:2], np.int16)
+    masked = np.zeros(count, bool)
+    points: np.ndarray = np.full((count, len(JOINTS), 2), np.nan, np.float32)
     if ignored is not None:
         claims[ignored] = UNSURE
     for index, row in sorted(enumerate(rows), key=lambda pair: pair[1].box[1] + pair[1].box[3]):

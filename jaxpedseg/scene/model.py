@@ -150,7 +150,7 @@ def step(
     people, ((masks, figures), views) = follow_everyone(
         config.person, params.person, state.people, shared, reduction, over_slots
     )
-    outlines = tracker.Outlines(figures.extent, figures.visible_share)
+    outlines = tracker.Outlines(figures.extent, figures.visible_share, len(frame))
     linked, tracks = tracker.outlined(params.tracks, linked, tracks, outlines, scenery.trust, dt)
     owners = paint(frame, masks, tracks.ids != 0)
     if hints is not None:

@@ -96,7 +96,14 @@ def link(
     return (
         roster,
         detected,
-        Newcomers(found.boxes, found.ids * new, belief, jnp.arange(len(new)), onward),
+        Newcomers(
+            found.boxes,
+            found.ids * new,
+            belief,
+            jnp.arange(len(new)),
+            onward,
+            jnp.zeros((len(new), 2)),
+        ),
     )
 
 

@@ -16,7 +16,8 @@ class Params(NamedTuple):
     least_visible: Scalar = 0.3  # the share of a body below which its mask says nothing
     touch: Scalar = 0.05  # the share of a box within another's at which its mask counts half
     memory: Scalar = 0.25  # s: of how far a mask reaches beyond the figure
-    reach: Scalar = 0.25  # heights: the most that it may
+    reach: Scalar = 0.25  # heights: the most that this grows to
+    margin: Scalar = 0.03  # heights: what ends this near the bottom of the frame may go on
     error: Scalar = 0.005  # heights: of the box about a mask, where that leads the track
     widest: Scalar = 1.5  # heights
 
@@ -27,6 +28,7 @@ class Outlines(NamedTuple):
     extents: Boxes
     """About the mask; of size 0 if that is empty."""
     visible: Float[Array, " slots"]
+    frame_height: int
 
 
 def observe(params: Params, roster: Roster, masks: Outlines, trust: Scalar, dt: Scalar) -> Roster:
@@ -42,7 +44,9 @@ def observe(params: Params, roster: Roster, masks: Outlines, trust: Scalar, dt: 
     weight = usable * jnp.minimum(masks.visible * roster.inside, 1) / (1 + shared / params.touch)
     leads = roster.confirmed * (1 - trust * (~roster.onward | (roster.gap == 0)))
 
-    roster = _stretched(params, roster, masks.extents, weight * -jnp.expm1(-dt / params.memory))
+    # A new figure grows fast, and its stretch must give way as fast.
+    memory = jnp.minimum(params.memory, roster.age / 4 + 1e-3)
+    roster = _stretched(params, roster, masks, weight * -jnp.expm1(-dt / memory))
     roster = roster._replace(stretch=roster.stretch * (1 - leads[:, None]))
     roster = select(weight * leads > 0, _led(params, roster, masks.extents, weight * leads), roster)
     # A mask can linger on scenery, so it keeps alive only those known to be people.
@@ -54,11 +58,18 @@ def stretched(boxes: Boxes, stretch: Float[Array, "slots 2"]) -> Boxes:
     return boxes.at[:, 1].add(-above).at[:, 3].add(above + below)
 
 
-def _stretched(params: Params, roster: Roster, extents: Boxes, rate: Array) -> Roster:
-    (_, top, _, height), (_, start, _, length) = roster.boxes.T, extents.T
+def _stretched(params: Params, roster: Roster, masks: Outlines, rate: Array) -> Roster:
+    (_, top, _, height), (_, start, _, length) = roster.boxes.T, masks.extents.T
     beyond = jnp.stack([top - start, start + length - top - height], 1) / height[:, None]
     stretch = roster.stretch + rate[:, None] * (beyond - roster.stretch)
-    return roster._replace(stretch=jnp.clip(stretch, 0, params.reach))
+    # Past the frame's edge a figure is free to be too long. If the feet are in sight, they tell.
+    edge = masks.frame_height - params.margin * height
+    least = -params.reach * jnp.outer(
+        (top + height > edge) & (start + length < edge), jnp.arange(2)
+    )
+    return roster._replace(
+        stretch=jnp.clip(stretch, least, jnp.maximum(params.reach, roster.stretch))
+    )
 
 
 def _led(params: Params, roster: Roster, extents: Boxes, weight: Array) -> Roster:

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, ArrayLike, Bool, Float
 
 from jaxpedseg.arrays import Plane, Scalar
 from jaxpedseg.scene.tracks import figure
@@ -32,6 +31,7 @@ _RECTANGLES = np.array(
     ],
     np.float32,
 )
+_STRIP, _STRIPS = 0.06, 10  # heights, and how many are looked at beyond the head and the feet
 _NUDGES = np.stack(
     np.meshgrid(*(np.linspace(-r, r, 5, dtype=np.float32) for r in (0.09, 0.15, 0.18))), -1
 ).reshape(-1, 3)
@@ -49,6 +49,7 @@ class Params(NamedTuple):
     margin: Scalar = 0.23  # heights: foreground this near a person's axis is theirs
     present: Scalar = 0.3  # the presence from which a track stands in the way of a proposal
     overlap: Scalar = 0.15  # the most that two proposals of one frame may share
+    limb_share: Scalar = 0.06  # of a strip across the figure, that a shin or a neck fills
 
 
 class Known(NamedTuple):
@@ -96,8 +97,9 @@ def propose(params: Params, view: View, smallest: float, line: Line, known: Know
     scores = score(candidates)
     ranked = jnp.where(scores > params.threshold / 2, preference(candidates, scores), -jnp.inf)
     bodies, margins = lax.scan(take_best, ranked, length=COUNT)[1]
+    overhang = _overhang(params, table, cell, bodies)
     ids = jnp.where(margins > 0, -1, 0)
-    return Newcomers.unannounced(to_boxes(bodies, figure.ASPECT), ids, margins)
+    return Newcomers.unannounced(to_boxes(bodies, figure.ASPECT), ids, margins, overhang)
 
 
 def _crowding(params: Params, body: Float[Array, "3"], known: Known) -> Array:
@@ -127,8 +129,25 @@ def _integral(plane: Plane) -> Plane:
     return jnp.pad(plane, ((1, 0), (1, 0))).cumsum(0).cumsum(1)
 
 
-def _contrast(params: Params, table: Plane, cell: int, bodies: Bodies) -> Array:
-    """How full of foreground each figure is, less how full its surroundings are."""
+def _overhang(params: Params, table: Plane, cell: int, bodies: Bodies) -> Float[Array, "people 2"]:
+    """How far, in heights, the foreground goes on above and below each figure, if it soon ends.
+
+    Someone slim fills a figure that is too short for them best, until their track has grown.
+    """
+    middles = np.outer([-1, 1], 0.5 + _STRIP * np.arange(0.5, _STRIPS)).astype(np.float32)[
+        ..., None
+    ]
+    total, area = _foreground_in(
+        table, cell, bodies, 0.3, middles - _STRIP / 2, middles + _STRIP / 2
+    )
+    filled = (total > params.limb_share * area) | (area == 0)
+    return _STRIP * filled.argmin(1).T
+
+
+def _foreground_in(
+    table: Plane, cell: int, bodies: Bodies, half: ArrayLike, start: ArrayLike, stop: ArrayLike
+) -> tuple[Array, Array]:
+    """The foreground in a rectangle on each body, as in `_RECTANGLES`, and its area; in cells."""
     x, y, height = (bodies[:, 0] + 0.5) / cell, (bodies[:, 1] + 0.5) / cell, bodies[:, 2] / cell
     rows, columns = table.shape
 
@@ -138,15 +157,18 @@ def _contrast(params: Params, table: Plane, cell: int, bodies: Bodies) -> Array:
     def at(row: Array, column: Array) -> Array:
         return read(table, row * columns + column)
 
-    def rectangle(half: Array, start: Array, stop: Array) -> tuple[Array, Array]:
-        left, right = corner(x - half * height, columns), corner(x + half * height, columns)
-        top, bottom = corner(y + start * height, rows), corner(y + stop * height, rows)
-        total = at(bottom, right) - at(bottom, left) - at(top, right) + at(top, left)
-        return total, ((right - left) * (bottom - top)).astype(jnp.float32)
+    left, right = corner(x - half * height, columns), corner(x + half * height, columns)
+    top, bottom = corner(y + start * height, rows), corner(y + stop * height, rows)
+    total = at(bottom, right) - at(bottom, left) - at(top, right) + at(top, left)
+    return total, ((right - left) * (bottom - top)).astype(jnp.float32)
 
-    (trunk, legs, head, whole, limbs), areas = jax.vmap(rectangle)(*_RECTANGLES.T)
+
+def _contrast(params: Params, table: Plane, cell: int, bodies: Bodies) -> Array:
+    """How full of foreground each figure is, less how full its surroundings are."""
+    totals, areas = _foreground_in(table, cell, bodies, *_RECTANGLES.T[..., None])
+    trunk, legs, head, whole, limbs = totals
     # What lies outside the frame counts a little against a figure, so that a sliver is no person.
-    unit = 0.2 * height**2
+    unit = 0.2 * (bodies[:, 2] / cell) ** 2
     fill = (trunk + legs + head) / jnp.maximum(areas[:3].sum(0), 0.5 * unit)
     weakest = jnp.minimum(
         (trunk + head + 0.02 * unit) / (areas[0] + areas[2] + 0.02 * unit),

@@ -75,11 +75,14 @@ class Newcomers(NamedTuple):
     row: Int[Array, " rows"]
     """Among the detections, or -1."""
     onward: Bool[Array, " rows"]
+    stretch: Float[Array, "rows 2"]
 
     @staticmethod
-    def unannounced(boxes: Array, ids: Array, belief: Array) -> "Newcomers":
+    def unannounced(boxes: Array, ids: Array, belief: Array, stretch: Array) -> "Newcomers":
         """People of whom nobody has told."""
-        return Newcomers(boxes, ids, belief, jnp.full_like(ids, -1), jnp.zeros(len(ids), bool))
+        return Newcomers(
+            boxes, ids, belief, jnp.full_like(ids, -1), jnp.zeros(len(ids), bool), stretch
+        )
 
 
 def enrol(params: kalman.Params, people: Newcomers) -> Roster:
@@ -93,7 +96,7 @@ def enrol(params: kalman.Params, people: Newcomers) -> Roster:
         row=people.row,
         motion=jax.vmap(kalman.start, (None, 0))(params, bodies),
         aspect=people.boxes[:, 2] / bodies[:, 2],
-        stretch=jnp.zeros((len(zero), 2)),
+        stretch=people.stretch,
         colours=jnp.zeros((len(zero), figure.BANDS, signature.BINS)),
         belief=people.belief,
         confirmed=people.ids > 0,

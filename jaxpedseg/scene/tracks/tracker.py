@@ -81,7 +81,7 @@ def init(
     """Nobody yet. `first_id` is the lowest id to hand out: keep it above every given one."""
     slots = config.capacity
     nobody = Newcomers.unannounced(
-        jnp.ones((slots, 4)), jnp.zeros(slots, jnp.int32), jnp.zeros(slots)
+        jnp.ones((slots, 4)), jnp.zeros(slots, jnp.int32), jnp.zeros(slots), jnp.zeros((slots, 2))
     )
     return State(
         roster=enrol(params.motion, nobody),

@@ -58,13 +58,28 @@ def test_a_sign_that_hides_passers_by_is_learned():
     np.testing.assert_array_equal(view.blinds > 0.5, foreground == 0)
 
 
+def test_a_view_of_the_same_layout_is_a_cut_only_after_steady_frames():
+    sky_over_ground = np.linspace(200, 40, 90)[:, None, None]
+    gravel = np.random.default_rng(0).integers(-40, 40, (3, 90, 120, 3))
+    views = (sky_over_ground + gravel).astype(np.uint8)
+
+    def cuts_in(*order):
+        def step(state, frame):
+            return cuts.step(cuts.Params(), state, frame, jnp.zeros(2))
+
+        return jax.lax.scan(step, cuts.init(), views[list(order)])[1][2:].tolist()
+
+    assert cuts_in(0, 0, 0, 1, 1) == [False, True, False]
+    assert cuts_in(0, 1, 2, 0, 1) == [False, False, False]
+
+
 def test_another_scene_is_a_cut_and_a_pan_or_a_change_of_exposure_is_not():
     wide = np.random.default_rng(0).integers(0, 180, (90, 300, 3), np.uint8)
 
     @jax.jit
     def is_cut(frame, shift):
-        before = cuts.thumbnail(wide[:, :120], jnp.zeros(2))
-        return cuts.is_cut(cuts.Params(), before, cuts.thumbnail(frame, shift))
+        before, _ = cuts.step(cuts.Params(), cuts.init(), wide[:, :120], jnp.zeros(2))
+        return cuts.step(cuts.Params(), before, frame, shift)[1]
 
     assert is_cut(wide[:, 180:], np.zeros(2))
     assert not is_cut(wide[:, 10:130], np.array([-10.0, 0.0]))

@@ -28,6 +28,7 @@ def tell(story, boxes=WALK, gap=0, last_seen=WALK[0]):
         overflow=np.zeros(frames, int),
         last_seen=np.tile(last_seen, (frames, 1, 1)),
         gap=np.full((frames, 1), gap),
+        rows=np.full((frames, 1), -1),
     )
     ids, boxes = REPORT(tracks, ~among("_")[:, 0])
     return ids[0], boxes[0]

@@ -72,6 +72,13 @@ def test_someone_is_reported_from_entering_to_leaving_and_never_beyond(film, tra
     assert not result.live.confirmed[reported.argmax()].any(), "hindsight released the first frames"
 
 
+def test_someone_there_from_the_start_has_their_whole_height_at_once(crossing, track):
+    clip, scenery = crossing
+    live = track(clip.frames[:1], scenery[:1]).live
+    heights = live.boxes[0, live.ids[0] > 0, 3]
+    np.testing.assert_allclose(sorted(heights)[-2:], sorted(clip.boxes[0, :, 3]), rtol=0.12)
+
+
 def test_a_car_is_nobody(film, track):
     clip, scenery = film(frames=75, cars=(Car(((0.0, -0.4, 0.68), (3.0, 1.4, 0.68))),))
     assert max((seen.log_odds > 0).mean() for seen in scenery) > 0.04
@@ -111,15 +118,6 @@ def test_a_cut_ends_every_track_and_no_id_returns(crossing, track):
     assert max(before) < min(after)
     births = live.ids[live.born]
     assert sorted(births) == sorted(before | after), "every id is born exactly once"
-
-
-def test_a_cut_to_a_view_of_the_same_layout_ends_every_track(crossing, track):
-    clip, scenery = crossing
-    gravel = np.random.default_rng(0).integers(-30, 30, (2, *clip.frames.shape[1:3], 1))
-    frames = (clip.frames[:40] + np.repeat(gravel, 20, 0)).clip(0, 255).astype(np.uint8)
-    ids = track(frames, scenery[:40]).live.ids
-    assert set(ids[5]) & set(ids[19]) != {0}
-    assert set(ids[19]) & set(ids[20]) <= {0}
 
 
 def test_nobody_is_found_in_a_flat_picture(crossing, track):
