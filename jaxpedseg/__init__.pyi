@@ -1,5 +1,7 @@
-from . import background, image, person, pose, scene, shape, synthetic
-from .api import foreground, run, save
+from . import background, image, person, pose, scene, shape, streams, synthetic
+from .api import foreground, run, run_many, save
+from .batch import Batch
+from .clues import Clue
 from .evaluation import evaluate
 from .exports.conversions import to_supervision
 from .exports.writing import export
@@ -20,6 +22,8 @@ __all__ = [
     "BONES",
     "JOINTS",
     "BackgroundSubtractor",
+    "Batch",
+    "Clue",
     "FrameResult",
     "InputError",
     "Person",
@@ -37,12 +41,14 @@ __all__ = [
     "person",
     "pose",
     "run",
+    "run_many",
     "save",
     "save_params",
     "scene",
     "shape",
     "stream",
     "stream_foreground",
+    "streams",
     "synthetic",
     "to_supervision",
 ]

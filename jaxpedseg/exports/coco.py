@@ -32,6 +32,7 @@ _PERSON = {
     "keypoints": KEYPOINTS,
     "skeleton": [[KEYPOINTS.index(name) + 1 for name in link] for link in _LINKS],
 }
+_NO_VIDEO = ("", *IMAGE_SUFFIXES)
 _FOREGROUND = {"name": "foreground", "supercategory": "foreground"}
 
 
@@ -100,10 +101,7 @@ def _keypoints(person: Person, shape: tuple[int, ...]) -> np.ndarray:
 
 def _image_files(job: Job) -> Sequence[Path]:
     """The input's files, if it was images. A video is not needed, and may be gone."""
-    place = job.footage.about.get("path")
-    if not place or not (
-        Path(place).is_dir() or Path(place).suffix.lower() in ("", *IMAGE_SUFFIXES)
-    ):
-        return ()
-    clip = job.footage.open()
+    path = job.footage.about.get("path")
+    were_images = path and (Path(path).is_dir() or Path(path).suffix.lower() in _NO_VIDEO)
+    clip = job.footage.open() if were_images or job.footage.video is not None else None
     return clip.files if isinstance(clip, ImageFiles) else ()

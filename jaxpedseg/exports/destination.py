@@ -37,8 +37,8 @@ def staged(output: Path, format: str, single: bool, overwrite: bool) -> Iterator
         _replace(ledger, stage)
     finally:
         shutil.rmtree(stage)
-        if is_new and not ledger.exists():
-            root.rmdir()
+        if is_new:
+            _remove_if_empty(root)
 
 
 def _replace(ledger: Path, stage: Path) -> None:
@@ -49,9 +49,8 @@ def _replace(ledger: Path, stage: Path) -> None:
     for file in _expect_own(ledger, [root / name for name in names]):
         file.unlink()
         if file.parent != root:
-            with suppress(OSError):
-                file.parent.rmdir()
-    for name in (ledger.name, *names):
+            _remove_if_empty(file.parent)
+    for name in (Path(ledger.name), *names):
         (root / name).parent.mkdir(exist_ok=True)
         (stage / name).replace(root / name)
 
@@ -70,3 +69,8 @@ def _expect_own(ledger: Path, needed: list[Path]) -> set[Path]:
     if foreign := next((file for file in needed if file.exists() and file not in own), None):
         raise InputError(f"{foreign} was not written by this export and would be lost; move it")
     return own
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

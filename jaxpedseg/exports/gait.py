@@ -96,4 +96,4 @@ def _against_cycle(axes: Axes, gait: Gait, joint: int, side: int) -> None:
     ]
     if strides:
         axes.plot(100 * _CYCLE, np.transpose(strides), color=_COLOURS[side], alpha=0.3, lw=0.8)
-        axes.plot(100 * _CYCLE, np.mean(strides, axis=0), color=_COLOURS[side], lw=2)
+        axes.plot(100 * _CYCLE, np.median(strides, axis=0), color=_COLOURS[side], lw=2)

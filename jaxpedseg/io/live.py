@@ -67,7 +67,9 @@ class Feed(Source):
             yield self._first
             while True:
                 with changed:
-                    changed.wait_for(lambda: waiting or ending)
+                    while not changed.wait_for(lambda: waiting or ending, 0.2):
+                        if self.interrupted and self.interrupted.is_set():
+                            raise KeyboardInterrupt
                     if not waiting:
                         break
                     frame = waiting.popleft()

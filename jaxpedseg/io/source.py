@@ -1,5 +1,6 @@
 """What every kind of input has in common: upright RGB frames of one size, each with its time."""
 
+import threading
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -36,6 +37,8 @@ class Source(ABC):
     width = height = 0
     endless = False
     """Whether it runs until it is stopped, and does not wait for a slow reader."""
+    interrupted: threading.Event | None = None
+    """Setting it passes Ctrl-C on to a thread that waits for a frame."""
 
     @abstractmethod
     def frames(self) -> Generator[TimedFrame]:

@@ -1,6 +1,8 @@
 """The command, on results as users leave them, and over files that must not be lost."""
 
 import json
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -140,3 +142,13 @@ def test_memory_grows_by_no_more_than_a_file_name_a_frame(save, make_frame, tmp_
 
     _, short, long = map(peak, (1, 10, 50))
     assert (long - short) / 40 < 2000  # One frame's people take over 4,000 bytes.
+
+
+def test_only_new_mattes_need_jax(folder, tmp_path):
+    script = """if True:
+        import sys, jaxpedseg.cli
+        for format in ("mots", "coco", "silhouettes", "angles"):
+            assert jaxpedseg.cli.main(["export", "result", "--format", format, "-o", format]) == 0
+        assert "jax" not in sys.modules
+    """
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0

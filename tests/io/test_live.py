@@ -143,6 +143,15 @@ def test_closing_a_lost_stream_ends_the_attempts(address, script, clock):
     assert not reader.is_alive()
 
 
+def test_ctrl_c_reaches_a_thread_that_waits_for_a_lost_stream(address, script, clock):
+    script[:] = [lambda: encoded("mpegts", 10)]
+    source = open_video(f"http://{address}/scripted")
+    source.interrupted = threading.Event()
+    source.interrupted.set()
+    with pytest.raises(KeyboardInterrupt):
+        list(source.frames())
+
+
 def test_a_refusal_names_the_cause_and_not_the_password(address):
     url = f"http://admin:{PASSWORD}x@{address}/live?token={PASSWORD}"
     with pytest.raises(InputError, match="401") as refusal:

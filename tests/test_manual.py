@@ -1,0 +1,51 @@
+"""The manual's examples, on the frame size of test_api.py, whose compiled scene they share."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from jaxpedseg import synthetic
+from jaxpedseg.cli import main
+from jaxpedseg.cli.arguments import parser
+from jaxpedseg.io.movie import MovieWriter
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Each needs a camera or a compilation of its own, and has its own tests. These are only parsed.
+COSTLY = {"tune", "--labels", "--params", "--no-overlay"}
+
+
+def blocks(page):
+    return re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.M)
+
+
+def commands(script):
+    lines = (line for line in script.replace("\\\n", "").splitlines() if line[:10] == "jaxpedseg ")
+    return [shlex.split(line, comments=True)[1:] for line in lines]
+
+
+def test_the_examples_run_one_after_another(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    clip = synthetic.render(synthetic.demo_scene(size=(320, 180), frames=16))
+    with MovieWriter(tmp_path / "street.mp4", clip.fps, crf=12) as movie:
+        for index, frame in enumerate(clip.frames):
+            movie.write(frame, index / clip.fps)
+    names = {}
+    for page in ("README.md", "docs/guide.md", "docs/exports.md"):
+        for language, example in blocks(ROOT / page):
+            if language == "python":
+                exec(example, names)
+            for words in commands(example):
+                assert COSTLY & set(words) or main(words) == 0, words
+    assert 0 < max(names["apart"]) < 1
+    assert len(names["detections"]) == len(names["sides"]) > 0
+    assert list(tmp_path.glob("cutouts/1/*.png"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_parse(page):
+    for _, example in blocks(page):
+        for words in commands(example):
+            parser().parse_args(words)
