@@ -12,6 +12,7 @@ import numpy as np
 from jaxpedseg import scene
 from jaxpedseg.io.documents import read_document, write_document
 from jaxpedseg.io.errors import InputError
+from jaxpedseg.tuning.ranges import named, range_of
 
 
 def presets(stage: Any = scene) -> dict[str, tuple[Any, Any]]:
@@ -20,13 +21,21 @@ def presets(stage: Any = scene) -> dict[str, tuple[Any, Any]]:
 
 
 def save_params(
-    path: str | os.PathLike[str], params: scene.Params, preset: str = "default"
+    path: str | os.PathLike[str],
+    params: scene.Params,
+    preset: str = "default",
+    tuning: dict[str, Any] | None = None,
 ) -> None:
-    """Write every value. `preset` names the configuration that they belong to."""
+    """Write every value. `preset` names the configuration that they belong to.
+
+    `tuning` is a record for the reader, and is not loaded.
+    """
     if not isinstance(params, scene.Params):
         raise TypeError(f"params must be a scene.Params, not {type(params).__qualname__}")
     _expect_known("preset", preset, presets())
-    write_document(Path(path), {"preset": preset, "params": as_plain(params)})
+    expect_in_range(params)
+    record = {"tuning": tuning} if tuning else {}
+    write_document(Path(path), {"preset": preset, **record, "params": as_plain(params)})
 
 
 def load_params(path: str | os.PathLike[str]) -> scene.Params:
@@ -40,11 +49,20 @@ def read_params(path: Path) -> tuple[str, scene.Params]:
     try:
         if "finished" not in document:  # A run.json holds much else.
             for key in document:
-                _expect_known("key", key, ("version", "preset", "params"))
+                _expect_known("key", key, ("version", "preset", "tuning", "params"))
         _expect_known("preset", str(preset), presets())
-        return preset, _overridden(presets()[preset][1], document.get("params", {}), "params")
+        params = _overridden(presets()[preset][1], document.get("params", {}), "params")
+        expect_in_range(params)
+        return preset, params
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def expect_in_range(params: scene.Params) -> None:
+    for name, value in named(params).items():
+        # As float32, in which a tiny number is 0.
+        if not (allowed := range_of(name)).holds(float(np.float32(value))):
+            raise InputError(f"params.{name} must be {allowed.value}, not {value:g}")
 
 
 def as_plain(params: Any) -> Any:

@@ -9,7 +9,7 @@ from jaxpedseg.io.params import read_params
 
 
 def test_every_value_comes_back_exactly(tmp_path):
-    tuned = jax.tree.map(lambda leaf: np.float32(leaf) * np.float32(1.2345678), scene.Params())
+    tuned = jax.tree.map(lambda leaf: np.float32(leaf) * np.float32(0.8765432), scene.Params())
     save_params(tmp_path / "p.json", tuned)
     for saved, loaded in zip(
         *map(jax.tree.leaves, (tuned, load_params(tmp_path / "p.json"))), strict=True
@@ -42,6 +42,9 @@ def with_rate(value):
             'params.background.learning_rate must be a finite number, not "fast"',
         ),
         (with_rate("NaN"), "must be a finite number, not NaN"),
+        (with_rate(-1), "params.background.learning_rate must be 0 or more, not -1"),
+        (with_rate(2).replace("learning_rate", "absorption"), "absorption must be from 0 to 1"),
+        (with_rate(1e-60).replace("learning_rate", "pan_speed"), "pan_speed must be above 0"),
         (with_rate("true"), "must be a finite number, not true"),
         (with_rate('1, "learning_rate": 2'), '"learning_rate" stands twice'),
         (with_rate("\n0,1"), "line 2: not valid JSON"),

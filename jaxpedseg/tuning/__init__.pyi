@@ -1,0 +1,29 @@
+from .descent import Batch, Config, Params, State, init, step
+from .leaves import GROUPS, chosen, shifted
+from .losses import JointTarget, MaskTarget, joint_loss, mask_loss
+from .ranges import Range, is_tunable, named, range_of
+from .replays import PersonReplay, Replay, SceneReplay, replay_kind
+
+__all__ = [
+    "GROUPS",
+    "Batch",
+    "Config",
+    "JointTarget",
+    "MaskTarget",
+    "Params",
+    "PersonReplay",
+    "Range",
+    "Replay",
+    "SceneReplay",
+    "State",
+    "chosen",
+    "init",
+    "is_tunable",
+    "joint_loss",
+    "mask_loss",
+    "named",
+    "range_of",
+    "replay_kind",
+    "shifted",
+    "step",
+]

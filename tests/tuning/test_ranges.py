@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jaxpedseg import scene, tuning
+from jaxpedseg.tuning import Range, ranges
+from jaxpedseg.tuning.descent import FARTHEST
+
+PRESETS = (scene.Params(), scene.PAPER[1])
+
+
+@pytest.mark.parametrize("params", PRESETS)
+def test_the_presets_are_in_range(params):
+    leaves = tuning.named(params).items()
+    assert [name for name, value in leaves if not tuning.range_of(name).holds(value)] == []
+
+
+def test_every_pattern_names_a_leaf():
+    patterns = " ".join([*ranges._RANGES.values(), ranges._UNTUNABLE]).split()
+    names = tuning.named(scene.Params())
+    assert [p for p in patterns if not any(ranges.matches(name, p) for name in names)] == []
+
+
+@given(
+    st.sampled_from(Range),
+    st.sampled_from([0.0, 1.0]) | st.floats(1e-6, 1),
+    st.floats(-FARTHEST, FARTHEST),
+)
+def test_no_offset_leads_out_of_range(allowed, value, offset):
+    if allowed.holds(value):
+        assert allowed.holds(float(allowed.shifted(np.float32(value), np.float32(offset))))
+
+
+@pytest.mark.parametrize("params", PRESETS)
+def test_only_free_leaves_move_and_no_offset_changes_nothing(params):
+    free = tuning.chosen(["person.*.epsilon", "background.balance"])
+    assert free == ("background.balance", "person.fixed.epsilon", "person.moving.epsilon")
+    before, after = map(tuning.named, (params, tuning.shifted(params, free, np.log([2, 1, 0.5]))))
+    ratios = {name: after[name] / before[name] for name in before if after[name] != before[name]}
+    assert ratios.pop("person.fixed.epsilon", 1) == pytest.approx(1)
+    assert ratios == pytest.approx({"background.balance": 2, "person.moving.epsilon": 0.5})
+
+
+def test_a_branch_frees_only_what_a_gradient_reaches():
+    free = tuning.chosen(["person"])
+    assert "person.pose.dynamics.phase_noise" in free
+    assert not any(name.startswith(("person.matching", "background")) for name in free)
+    assert tuning.replay_kind(free) is tuning.SceneReplay
+    assert tuning.replay_kind(tuning.chosen(["published"])) is tuning.PersonReplay
