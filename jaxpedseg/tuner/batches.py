@@ -1,0 +1,72 @@
+"""Steps of the descent over recorded replays, on every device of every host."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from jax.sharding import NamedSharding, PartitionSpec
+from jaxtyping import PyTree
+
+from jaxpedseg import driver, scene, streams, tuning
+
+
+class Recording(NamedTuple):
+    """One clip's replays, and the shapes that they were made with."""
+
+    config: scene.Config
+    replays: list[tuning.Replay]
+
+
+class Descent:
+    """Each host must make the same calls. Its devices then take their share of each batch."""
+
+    def __init__(
+        self, start: scene.Params, free: tuple[str, ...], pull: float, batch: int, seed: int
+    ) -> None:
+        self._start, self._free, self._pull, self._batch = start, free, pull, batch
+        self._mesh = streams.mesh()
+        self._state = jax.device_get(tuning.init(free))
+        self._random = np.random.default_rng(seed)
+
+    @property
+    def params(self) -> scene.Params:
+        return jax.tree.map(float, tuning.shifted(self._start, self._free, self._state.offsets))
+
+    def steps(self, recordings: Sequence[Recording], rates: Iterable[float]) -> Iterator[float]:
+        """Take a step at each rate, and yield its loss. The clips take turns."""
+        start = self._spread(driver.as_arrays(self._start))
+        clips = [(config, self._shuffled(replays)) for config, replays in recordings if replays]
+        for rate, (config, replays) in zip(rates, self._shuffled(clips), strict=False):
+            params = tuning.Params(start, *self._spread((np.float32(rate), np.float32(self._pull))))
+            batch = self._padded(list(itertools.islice(replays, self._batch)))
+            state, losses = driver.compiled(tuning.step)(
+                tuning.Config(config, self._free),
+                self._mesh,
+                params,
+                self._spread(self._state),
+                self._spread(batch, *self._mesh.axis_names),
+            )
+            self._state = jax.device_get(state)
+            yield float(np.sum(jax.device_get(losses)))
+
+    def _shuffled(self, items: Sequence) -> Iterator:
+        while items:
+            yield from (items[index] for index in self._random.permutation(len(items)))
+
+    def _padded(self, replays: list[tuning.Replay]) -> tuning.Batch:
+        padding = -len(replays) % self._mesh.size
+        shares = np.pad(np.full(len(replays), 1 / len(replays), np.float32), (0, padding))
+        return tuning.Batch(stacked(replays + replays[:1] * padding), shares)
+
+    def _spread(self, tree: PyTree, *axes: str) -> PyTree:
+        """Split by rows along an axis of the mesh, or else copied to every device."""
+        sharding = NamedSharding(self._mesh, PartitionSpec(*axes))
+        return jax.tree.map(
+            lambda leaf: jax.make_array_from_process_local_data(sharding, leaf, leaf.shape), tree
+        )
+
+
+def stacked(trees: Sequence[PyTree]) -> PyTree:
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)

@@ -1,0 +1,108 @@
+"""One labelled clip, stepped frame by frame as `run` steps it."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Array, PyTree
+
+from jaxpedseg import driver, pose, scene
+from jaxpedseg.io.boxes import Boxes
+from jaxpedseg.io.errors import InputError
+from jaxpedseg.io.reader import Video, open_video
+from jaxpedseg.io.source import Clip
+from jaxpedseg.pipelines import people
+from jaxpedseg.pipelines.outside import Outside
+from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID
+from jaxpedseg.program import prepare
+
+
+class Moment(NamedTuple):
+    """One call of `scene.step`."""
+
+    number: int
+    before: scene.State
+    seen: scene.Observation
+    output: scene.Output
+    joints: Array
+    """Each slot's, before the look-ahead smooths them."""
+
+
+class Report(NamedTuple):
+    """What `run` reports of a frame, by slot."""
+
+    number: int
+    owners: np.ndarray
+    people: scene.People
+
+
+class Footage:
+    def __init__(
+        self,
+        video: Video,
+        boxes: Boxes | None,
+        config: scene.Config,
+        *,
+        fps: float | None = None,
+        live: bool = False,
+        seed: int = 0,
+        max_people: int | None = None,
+    ) -> None:
+        clip = open_video(video, fps)
+        if not isinstance(clip, Clip):
+            raise InputError(f"tuning needs a file or an array, and {clip.name} is live")
+        self.clip, self._live, self._seed = clip, live, np.uint32(seed)
+        self._outside = Outside(clip, int(max_people or config.tracks.capacity), boxes)
+        self.config = people.fit(config, clip, self._outside, live)
+
+    def run(
+        self, params: scene.Params, last: int, notice: Callable[[Moment], None] | None = None
+    ) -> Iterator[Report]:
+        """The frames up to `last`. Each one's moment is noticed before the look-ahead holds it."""
+        config, lag, values = self.config, self.config.lag, driver.as_arrays(params)
+        waiting: deque[tuple[int, Array]] = deque()
+        with closing(driver.prefetched(self._observations())) as observations:
+            first = next(observations)
+            count = 1 if self._live else config.background.priming_frames
+            priming = driver.stacked_like(first.frame, count)
+            start = driver.starting(_init, config, values, priming, self._seed)
+            step = prepare(_step, (config,), values, start.results[0], first)
+            record = step.results[1].record
+            look_ahead = prepare(
+                scene.lookahead.step, (config,), values, start.results[1], record, np.True_
+            )
+            values = jax.device_put(values)
+            state, held = start(values, self.clip.sample(count), self._seed)
+            padded = itertools.chain([first], observations, [None] * lag)
+            for number, seen in enumerate(itertools.islice(padded, last + lag), 1):
+                if seen is not None:
+                    after, output, joints = step(values, state, seen)
+                    if notice:
+                        notice(Moment(number, state, seen, output, joints))
+                    state = after
+                    waiting.append((number, output.owners))
+                held, found = look_ahead(values, held, output.record, np.bool_(seen is not None))
+                if number > lag:
+                    yield Report(*waiting.popleft(), found)
+
+    def _observations(self) -> Iterator[scene.Observation]:
+        before = -1 / self.clip.fps
+        for number, (image, time) in enumerate(self.clip.frames(), 1):
+            fields: Any = image, np.float32(time - before), *self._outside.at(number, image)
+            yield scene.Observation(*fields)
+            before = time
+
+
+def _init(config: scene.Config, params: scene.Params, frames: Array, seed: Array) -> PyTree:
+    return scene.init(config, params, frames, seed, FIRST_TRACKER_ID), scene.lookahead.init(config)
+
+
+def _step(
+    config: scene.Config, params: scene.Params, state: scene.State, seen: scene.Observation
+) -> PyTree:
+    state, output = scene.step(config, params, state, seen)
+    return state, output, jax.vmap(pose.joints)(output.record.figures.pose)

@@ -1,0 +1,110 @@
+"""Which labelled frames teach, and which are held back to judge the result."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jaxpedseg.io import pictures
+from jaxpedseg.io.documents import read_document
+from jaxpedseg.io.errors import InputError, log
+from jaxpedseg.io.folder import RECORD, checksum
+from jaxpedseg.io.labels import Labels, has_ids
+from jaxpedseg.io.rows import JOINTS_FILE
+from jaxpedseg.io.source import Clip
+from jaxpedseg.metrics import Skeleton
+from jaxpedseg.tuner.targets import Truth
+
+MOST_TAUGHT = 64  # frames of one clip
+
+
+@dataclasses.dataclass
+class Lessons:
+    """A labels folder that has been checked against its clip."""
+
+    labels: Labels
+    shape: tuple[int, int]
+    areas: dict[int, float]
+    """For each frame with a mask, the mean pixels of a person; 0 if it shows nobody."""
+    skeletons: dict[int, list[Skeleton]]
+    taught: list[int] = dataclasses.field(default_factory=list)
+    held_back: list[int] = dataclasses.field(default_factory=list)
+
+    def truth(self, frame: int) -> Truth:
+        scored = self.labels.scored(frame, self.shape)
+        mask = self.labels.mask(frame) if frame in self.areas else None
+        return Truth(mask, scored, self.skeletons.get(frame, []))
+
+    def usual_area(self) -> float:
+        return float(np.mean([area for area in self.areas.values() if area] or 1))
+
+
+def read_lessons(folder: Path, clip: Clip) -> Lessons:
+    labels, shape = Labels(folder), (clip.height, clip.width)
+    masks, joints = _trusted(labels)
+    if (last := max([*masks, *joints], default=0)) > clip.length:
+        raise InputError(
+            f"{folder} has labels for frame {last}, and {clip.name} has {clip.length} frames"
+        )
+    areas = {}
+    for frame in masks:
+        mask = labels.mask(frame)
+        if mask.shape != shape:
+            raise InputError(
+                f"{labels.masks[frame]} is {mask.shape[1]}x{mask.shape[0]}, "
+                f"and the frames of {clip.name} are {clip.width}x{clip.height}"
+            )
+        values = mask[(mask > 0) & labels.scored(frame, shape)]
+        areas[frame] = len(values) / max(len(np.unique(values)) if has_ids(mask) else 1, 1)
+    return Lessons(labels, shape, areas, {f: list(people.values()) for f, people in joints.items()})
+
+
+def split(clips: Sequence[Lessons], share: float) -> None:
+    """Hold back a share of the frames, evenly spread over all clips and each kind of label."""
+    kinds = defaultdict(list)
+    for lessons in clips:
+        for frame in sorted(lessons.areas.keys() | lessons.skeletons.keys()):
+            area = lessons.areas.get(frame)
+            kinds["joints" if area is None else "people" if area else "empty"].append(
+                (lessons, frame)
+            )
+    if max(len(kinds["joints"]), len(kinds["people"])) < 2:
+        raise InputError(
+            "tuning needs masks or joints of people in two frames or more, as one is held back"
+        )
+    for frames in kinds.values():
+        count = min(max(round(share * len(frames)), 1), len(frames) - 1)
+        held = evenly(len(frames), count)
+        for index, (lessons, frame) in enumerate(frames):
+            (lessons.held_back if index in held else lessons.taught).append(frame)
+    for lessons in clips:
+        kept = evenly(len(lessons.taught), MOST_TAUGHT)
+        lessons.taught = sorted(lessons.taught[index] for index in kept)
+        lessons.held_back.sort()
+
+
+def evenly(total: int, count: int) -> set[int]:
+    return {int((index + 0.5) * total / count) for index in range(count) if total}
+
+
+def _trusted(labels: Labels) -> tuple[list[int], dict[int, dict[int, Skeleton]]]:
+    """The masks' frames, and the joints. In a result that was corrected, only the edited files.
+
+    The rest repeat what the parameters already give, and would outvote the corrections.
+    """
+    masks, joints = sorted(labels.masks), labels.joints or {}
+    if not (labels.folder / RECORD).exists():
+        return masks, joints
+    painted = [frame for frame in masks if not pictures.is_as_written(labels.masks[frame])]
+    written = read_document(labels.folder / RECORD).get("files")
+    stored = written.get(JOINTS_FILE) if isinstance(written, dict) else None
+    moved = bool(joints and stored and stored != checksum(labels.folder / JOINTS_FILE))
+    if not painted and not moved:
+        return masks, joints
+    log.warning(
+        f"{labels.folder} is a result with corrections, so only they count: {len(painted)} of its "
+        f"{len(masks)} masks{f', and {JOINTS_FILE}' * moved}; remove {RECORD} to use everything"
+    )
+    return painted, joints if moved else {}

@@ -1,0 +1,40 @@
+"""How long and how boldly to descend."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+from jaxtyping import Float
+
+from jaxpedseg.io.errors import InputError
+from jaxpedseg.pipelines.settings import expect_integer
+
+
+@dataclass(frozen=True)
+class Schedule:
+    rounds: int = 3
+    """How often the clips are run again, to record new replays and to score."""
+    steps: int = 40
+    """In each round."""
+    batch: int = 4
+    """Replays in each step."""
+    span: int = 3
+    """Frames in each replay. With fewer, the gradient misses how a mask's errors feed the next."""
+    rate: float = 0.2
+    pull: float = 0.002
+    hold_back: float = 0.3
+    """The share of the labelled frames."""
+
+    def __post_init__(self) -> None:
+        for name, most in (("rounds", 100), ("steps", 100_000), ("batch", 1024), ("span", 16)):
+            expect_integer(name, getattr(self, name), 1, most)
+        for name, most in (("rate", 1), ("pull", math.inf), ("hold_back", 1)):
+            if not (isinstance(value := getattr(self, name), Real) and 0 <= value < most):
+                raise InputError(f"{name} must be 0 or more and below {most}, not {value!r}")
+
+    def rates(self) -> Float[np.ndarray, "rounds steps"]:
+        """They fall along a cosine, so that the last round only polishes."""
+        done = np.linspace(0, 1, self.rounds * self.steps, endpoint=False)
+        rates = self.rate * (0.05 + 0.95 * np.cos(np.pi / 2 * done) ** 2)
+        return rates.reshape(self.rounds, self.steps)

@@ -1,0 +1,107 @@
+"""From one frame's labels to what each slot should have reported."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Integer
+from scipy import ndimage
+from scipy.optimize import linear_sum_assignment
+
+from jaxpedseg import metrics, tuning
+from jaxpedseg.image import Window
+from jaxpedseg.io.labels import has_ids
+from jaxpedseg.io.source import Pixels
+from jaxpedseg.metrics import Ids, Skeleton
+from jaxpedseg.pose import JOINTS
+
+UNSCORED = -1
+SMALLEST_PERSON = 0.1  # of the usual area: a smaller mask counts as this large
+
+
+class Truth(NamedTuple):
+    """One frame's labels."""
+
+    mask: Ids | None
+    scored: Bool[np.ndarray, "height width"]
+    skeletons: list[Skeleton]
+
+
+def true_owners(labelled: Ids, scored: np.ndarray, owners: Ids) -> Integer[np.ndarray, "..."]:
+    """What `owners` should have been: 1 + a slot, 0 for the background, or `UNSCORED`.
+
+    A labelled id goes to the slot that it overlaps most, one to one. Without ids, each labelled
+    pixel goes to the nearest slot. Someone whom no slot overlaps is the tracker's miss.
+    """
+    if has_ids(labelled):
+        people, rows = np.unique(labelled[labelled > 0], return_inverse=True)
+        shared = np.zeros((len(people), 256))
+        np.add.at(shared, (rows, owners[labelled > 0]), 1)
+        shared[:, 0] = 0
+        slots, matched = np.full(len(people), UNSCORED), linear_sum_assignment(shared, True)
+        slots[matched[0]] = np.where(shared[matched] > 0, matched[1], UNSCORED)
+        rightful = slots[rows]
+    else:
+        nearest = ndimage.distance_transform_edt(owners == 0, None, False, True)
+        blobs, _ = ndimage.label(labelled)
+        found = np.isin(blobs, blobs[owners > 0])
+        rightful = np.where(found, owners[tuple(nearest)].astype(int), UNSCORED)[labelled > 0]
+    wanted = np.zeros(labelled.shape, np.int16)
+    wanted[labelled > 0] = rightful
+    return np.where(scored, wanted, UNSCORED)
+
+
+def mask_target(
+    frame: Pixels,
+    wanted: Integer[np.ndarray, "height width"],
+    slot: int,
+    window: Window,
+    shape: tuple[int, int],
+    usual_area: float,
+    each_person: bool,
+) -> tuning.MaskTarget:
+    """The source pixel nearest to each of the window's, with its part in the error 1 - F.
+
+    That F is of all pixels pooled or, with `each_person`, half that and half this person's own.
+    """
+    (left, top), (across, down) = np.asarray(window.origin), np.asarray(window.step)
+    x, y = np.meshgrid(left + across * np.arange(shape[1]), top + down * np.arange(shape[0]))
+    points = np.stack([x, y], -1).round()
+    held = points.clip(0, np.array(wanted.shape[::-1]) - 1)
+    columns, rows = np.moveaxis(held.astype(int), -1, 0)
+    here = np.where((held == points).all(-1), wanted[rows, columns], UNSCORED)
+    signs = np.select([here == slot + 1, here != UNSCORED], [1, -1])
+    area = max(np.count_nonzero(wanted == slot + 1) or usual_area, SMALLEST_PERSON * usual_area)
+    worth = np.mean([1 / usual_area, 1 / (area if each_person else usual_area)]) / 2
+    stakes = signs * across * down * worth
+    return tuning.MaskTarget(
+        points.astype(np.float32), frame[rows, columns], stakes.astype(np.float32)
+    )
+
+
+def matched_skeletons(
+    labelled: list[Skeleton], found: list[Skeleton], heights: list[float]
+) -> dict[int, tuple[Skeleton, float]]:
+    """For the index of each found person who has a label: that label, and the mean error.
+
+    The error is in % of `heights`, with left and right exchanged if that fits better.
+    """
+
+    def error(truth: Skeleton, joints: Skeleton, height: float) -> float:
+        return min(np.nanmean(metrics.joint_errors(truth, joints, height, s)) for s in (0, 1))
+
+    errors = [
+        [error(truth, *row) for row in zip(found, heights, strict=True)] for truth in labelled
+    ]
+    table = np.reshape(errors, (len(labelled), len(found)))
+    return {
+        int(column): (labelled[row], float(table[row, column]))
+        for row, column in zip(*linear_sum_assignment(table), strict=True)
+        if table[row, column] < metrics.MISSED_JOINT
+    }
+
+
+def joint_target(skeleton: Skeleton | None, height: float) -> tuning.JointTarget:
+    points = np.full((len(JOINTS), 2), np.nan) if skeleton is None else skeleton
+    known = ~np.isnan(points[:, 0])
+    stakes = known / max(known.sum(), 1)
+    return tuning.JointTarget(*map(np.float32, (np.nan_to_num(points), stakes, max(height, 1))))

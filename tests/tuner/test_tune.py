@@ -1,0 +1,190 @@
+"""End to end, at the frame size of tests/test_api.py, whose compiled run this shares."""
+
+import json
+import shutil
+
+import cv2
+import jax
+import numpy as np
+import pytest
+from PIL import Image
+
+import jaxpedseg
+from jaxpedseg import FrameResult, InputError, scene, synthetic, tuning
+from jaxpedseg.cli import main
+from jaxpedseg.io.movie import MovieWriter
+from jaxpedseg.io.writer import write_result
+from jaxpedseg.tuner import tune
+from jaxpedseg.tuner.footage import Footage
+from jaxpedseg.tuner.lessons import MOST_TAUGHT, read_lessons, split
+from jaxpedseg.tuner.recording import Recorder
+from jaxpedseg.tuner.rounds import Labelled
+
+FRAMES = range(13, 41, 3)
+QUICK = {"rounds": 1, "steps": 2}
+
+
+@pytest.fixture(scope="module")
+def clip():
+    return synthetic.render(synthetic.demo_scene(size=(320, 180), frames=40))
+
+
+@pytest.fixture(scope="module")
+def video(clip, tmp_path_factory):
+    path = tmp_path_factory.mktemp("input") / "street.mp4"
+    with MovieWriter(path, clip.fps, crf=12) as movie:
+        for index, frame in enumerate(clip.frames):
+            movie.write(frame, index / clip.fps)
+    return path
+
+
+def label(folder, masks, frames):
+    (folder / "masks").mkdir(parents=True)
+    for frame in frames:
+        Image.fromarray(np.uint8(masks[frame - 1])).save(folder / "masks" / f"{frame:06d}.png")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def generous(clip):
+    """The masks of a labeller who draws a pixel outside the outline."""
+    return [cv2.dilate(np.uint8(mask), np.ones((3, 3))) for mask in clip.masks]
+
+
+@pytest.fixture(scope="module")
+def labels(generous, tmp_path_factory):
+    return label(tmp_path_factory.mktemp("labels"), generous, FRAMES)
+
+
+def test_the_command_gains_on_unseen_frames_and_reports_what_run_gives(
+    video, labels, generous, tmp_path, capsys
+):
+    file = tmp_path / "new" / "params.json"
+    arguments = ["tune", str(video), "--labels", str(labels), "-o", str(file)]
+    assert main([*arguments, "--rounds", "4", "--steps", "5", "--rate", "0.1"]) == 0
+    assert "3 frames held back" in capsys.readouterr().out
+    assert Image.open(tmp_path / "new" / "params.loss.png").width > 500
+    record = json.loads(file.read_text())["tuning"]
+    held_back = label(tmp_path / "held", generous, *record["held_back"])
+    unseen, errors = label(tmp_path / "unseen", generous, set(range(1, 41)) - set(FRAMES)), {}
+    for when, params in (("before", "default"), ("after", file)):
+        jaxpedseg.run(video, tmp_path / when, params=params, overlay=False)
+        scores = jaxpedseg.evaluate(tmp_path / when, held_back)
+        expected = {"mask_error": 1 - scores["mask_f"], "person_error": 1 - scores["person_f"]}
+        assert record[when] == pytest.approx(expected, abs=2e-3)
+        errors[when] = 1 - jaxpedseg.evaluate(tmp_path / when, unseen)["mask_f"]
+    assert errors["after"] < 0.95 * errors["before"]
+
+    written = file.read_bytes()
+    assert main(arguments) == 1
+    assert "params.json exists" in capsys.readouterr().err and file.read_bytes() == written
+    assert main([*arguments, "--rounds", "1", "--steps", "1", "--overwrite"]) == 0
+    assert file.read_bytes() != written
+
+
+def test_a_teacher_that_it_already_equals_changes_nothing(video, tmp_path):
+    jaxpedseg.run(video, tmp_path, overlay=False)
+    tuned = tune(video, tmp_path, free="masks", **QUICK)
+    assert tuned.before["mask_error"] < 2e-3 < tuned.errors[1]["mask_error"]
+    assert tuned.params == scene.Params() and tuned.after == tuned.before
+    assert "unchanged" in str(tuned)
+
+
+def test_several_clips_with_plain_masks(video, clip, generous, tmp_path):
+    plain = [255 * (mask > 0) for mask in generous]
+    folders = [label(tmp_path / "a", plain, [20, 30]), label(tmp_path / "b", plain, [25])]
+    tuned = tune([video, clip.frames], folders, rounds=1, steps=4, rate=0.05)
+    assert tuned.held_back == [[30], []]
+    assert list(tuned.after) == ["mask_error"] and tuned.best_round == 1
+
+
+def recorded(video, folder, kind, budget=1 << 30):
+    footage = Footage(video, None, scene.Config())
+    lessons = read_lessons(folder, footage.clip)
+    lessons.taught = lessons.held_back = [30, 40]
+    recorder = Recorder(lessons, kind, 3, budget)
+    return footage, Labelled(footage, lessons).run(scene.Params(), recorder), recorder.replays
+
+
+def test_a_persons_replay_repeats_the_run_and_keeps_to_its_memory(video, labels):
+    footage, _, replays = recorded(video, labels, tuning.PersonReplay, budget=6 << 20)
+    assert len(replays) == 2 and sum(leaf.nbytes for leaf in jax.tree.leaves(replays)) < 6 << 20
+    moments = []
+    list(footage.run(scene.Params(), 40, lambda m: moments.append(m.output.masks.coefficients)))
+    masks = jax.jit(tuning.PersonReplay.masks, static_argnums=1)
+    again = masks(replays[0], footage.config.person, scene.Params().person).coefficients[-1]
+    assert min(np.abs(again - slot).mean() for slot in np.vstack([moments[29], moments[39]])) < 1e-3
+
+
+def test_joints_are_scored_and_reach_their_slots_in_the_scenes_replays(video, clip, tmp_path):
+    rows = [
+        f"{frame},7,{name},{x},{y}"
+        for frame in (30, 40)
+        for name, (x, y) in zip(jaxpedseg.JOINTS[8:], clip.joints[frame - 1, 0, 8:], strict=True)
+    ]
+    (tmp_path / "joints.csv").write_text("\n".join(["frame,id,joint,x,y", *rows]))
+    _, errors, replays = recorded(video, tmp_path, tuning.SceneReplay)
+    assert list(errors) == ["pose_error"] and errors["pose_error"] < 0.08
+    assert len(replays) == 2
+    for replay in replays:
+        [slot] = np.flatnonzero(replay.joints.stakes.any(1))
+        assert (
+            np.abs(replay.state.tracks.roster.boxes[slot, :2] - replay.joints.points[slot, 8]).max()
+            < 50
+        )
+        assert not replay.masks.stakes.any()
+    with pytest.raises(InputError, match='to learn from joints, free "pose"'):
+        tune(video, tmp_path, free="masks")
+
+
+def test_dense_labels_are_thinned_and_a_corrected_result_counts_for_its_corrections(
+    tmp_path, caplog
+):
+    mask, video = (
+        np.ones((32, 32), np.uint16),
+        jaxpedseg.open_video(np.zeros((200, 32, 32, 3), np.uint8)),
+    )
+    frames = (FrameResult(number, number / 25, mask, ()) for number in range(1, 201))
+    write_result(tmp_path, frames, dict, tables=True, overlay_fps=None, endless=False)
+    split([dense := read_lessons(tmp_path, video)], 0.3)
+    assert (len(dense.taught), len(dense.held_back)) == (MOST_TAUGHT, 60)
+    assert not set(dense.taught) & set(dense.held_back) and dense.taught[-1] > 195
+
+    for frame in (5, 9):
+        Image.fromarray(np.uint8(np.eye(32))).save(tmp_path / "masks" / f"{frame:06d}.png")
+    assert list(read_lessons(tmp_path, video).areas) == [5, 9]
+    assert "2 of its 200 masks" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"free": "person.fixed.color"}, 'the nearest is "person.fixed.colour"'),
+        ({"free": ["masks", "tracks"]}, 'no gradient reaches "tracks"'),
+        ({"free": []}, "at least one"),
+        ({"rate": -1}, "rate must be 0 or more"),
+        ({"steps": 0}, "steps must be 1 to"),
+        ({"params": scene.Params(smoothing=0.0)}, "params.smoothing must be above 0, not 0"),
+    ],
+)
+def test_a_bad_option_is_named(video, labels, options, cause):
+    with pytest.raises(InputError, match=cause):
+        tune(video, labels, **options)
+
+
+def test_bad_labels_and_inputs_are_named(video, clip, labels, tmp_path):
+    for name, masks, frames, cause in (
+        ("small", clip.masks[:, ::2, ::2], [3, 4], "000003.png is 160x90, .* are 320x180"),
+        ("late", [clip.masks[0]] * 41, [3, 41], "frame 41, .* has 40 frames"),
+        ("one", clip.masks, [3], "two frames or more"),
+        ("first", clip.masks, [1, 2], "nobody was being followed"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            tune(video, label(tmp_path / name, masks, frames))
+    with pytest.raises(InputError, match="is live"):
+        tune(iter(clip.frames), labels)
+    with pytest.raises(InputError, match="video must be a list"):
+        tune([video], [labels, labels])
+    copy = shutil.copy(video, tmp_path)
+    with pytest.raises(InputError, match="is an input"):
+        tune(copy, labels, copy, overwrite=True)

@@ -1,0 +1,141 @@
+"""Gradients through `scene.step`, and through the cheaper replay of one person.
+
+The particle filter's is tested against a Kalman filter in tests/pose, and the background model's
+against finite differences in tests/background.
+"""
+
+import dataclasses
+from functools import partial
+
+import jax
+import numpy as np
+import pytest
+
+from jaxpedseg import background, person, pose, scene, synthetic, tuning
+from jaxpedseg.person import appearance, paper_cues
+from jaxpedseg.scene.tracks import Detections
+from jaxpedseg.tuner import targets
+from jaxpedseg.tuner.batches import stacked
+
+WINDOW, FRAMES = (32, 32), 8
+# The inputs are tiny, so compiling is all the cost.
+quickly = partial(
+    jax.jit,
+    compiler_options={
+        "xla_backend_optimization_level": 0,
+        "xla_cpu_experimental_ynn_fusion_type": "",
+    },
+)
+
+
+@pytest.fixture(scope="module")
+def clip():
+    """Two people who overlap, before a camera that shakes."""
+    walkers = (
+        synthetic.Walker(((0, 0.42, 0.97), (2, 0.8, 0.97))),
+        synthetic.Walker(((0, 0.58, 0.9), (2, 0.2, 0.9))),
+    )
+    return synthetic.render(
+        synthetic.Scene((128, 96), frames=FRAMES, walkers=walkers, shadow=0.6, shake=2.0)
+    )
+
+
+def mask_target(clip, walker):
+    window = person.window_around(clip.boxes[-1, walker], WINDOW)
+    return targets.mask_target(
+        clip.frames[-1], np.int16(clip.masks[-1]), walker, window, WINDOW, 400, True
+    )
+
+
+def scene_replays(config, clip):
+    """From a new model, an old one, and two whose camera is only half trusted."""
+    params, boxes = scene.Params(), np.float32(clip.boxes)
+    boxes[-2:, 0, 3] *= 0.8  # as when the legs go out of sight
+    # Boxes that are only guessed get some slack, as the tracker's own do.
+    found = stacked(
+        [
+            Detections(row, np.int32([1, 2]), np.ones(2, np.float32), np.array([True, n < 2]))
+            for n, row in enumerate(boxes)
+        ]
+    )
+    seen = scene.Observation(clip.frames, np.full(FRAMES, 0.04, np.float32), found)
+    masks = stacked([mask_target(clip, walker) for walker in (0, 1)])
+    joints = stacked([targets.joint_target(skeleton, 45) for skeleton in clip.joints[-1]])
+    state = quickly(partial(scene.init, config))(params, clip.frames[:1])
+    model, limits = state.background, params.background
+    # An old model learns at its rate, and one that has long been covered absorbs what covers it.
+    old = model.scenery._replace(samples=model.scenery.samples * 1e4)
+    covered = model.recent._replace(covered=model.recent.covered + 2 * limits.patience)
+    for change in (
+        {},
+        {"scenery": old, "recent": covered},
+        {"course": model.course._replace(calm=np.float32(1.1 * limits.calm_seconds))},
+        {"course": model.course._replace(drift=np.float32([1.5 * limits.pan_speed * 128, 0]))},
+    ):
+        yield tuning.SceneReplay(
+            state._replace(background=model._replace(**change)), seen, masks, joints
+        )
+
+
+def test_every_tunable_leaf_has_a_gradient_through_the_scan_of_a_run(clip):
+    usual = person.Config(window=WINDOW)
+    with_the_papers_cues = dataclasses.replace(
+        usual,
+        mask_cues=(*usual.mask_cues, paper_cues.skeleton, paper_cues.persistence),
+        pass_cues=(*usual.pass_cues, paper_cues.clusters, paper_cues.mean_motion),
+    )
+    config = scene.Config(tracks=scene.tracks.Config(capacity=2), person=with_the_papers_cues)
+    gradient = quickly(jax.grad(lambda params, replay: replay.losses(config, params).sum()))
+    params = jax.tree.map(np.float32, scene.Params())
+    replays = list(scene_replays(config, clip))
+    black = replays[0].observations._replace(frame=np.zeros_like(clip.frames))
+    replays.append(replays[0]._replace(observations=black))
+    slopes = tuning.named(stacked([gradient(params, replay) for replay in replays]))
+    assert " ".join(name for name in slopes if not np.isfinite(slopes[name]).all()) == ""
+    unreached = [name for name in tuning.chosen(["all"]) if not slopes[name].any()]
+    assert not unreached, " ".join(unreached)
+
+
+def test_a_persons_replay_agrees_with_finite_differences(clip):
+    config, start = scene.Config(person=person.Config(window=WINDOW)), scene.Params()
+    free, boxes = tuning.chosen(["masks"]), np.float32(clip.boxes[-2:, 0])
+    odds = np.where(clip.masks[-1] > 0, np.float32(3), np.float32(-3))
+    scenery = background.Output(None, odds, clip.frames[0] / np.float32(255), np.zeros(2), 0.5)
+
+    target = mask_target(clip, 0)
+
+    @quickly
+    def recorded():
+        views = jax.vmap(lambda *row: person.observe(WINDOW, *row, scenery, 1))(
+            clip.frames[-2:], boxes
+        )
+        first = jax.tree.map(lambda leaf: leaf[0], views)
+        upright = person.no_figure().pose
+        poses = jax.vmap(lambda box: upright._replace(pelvis=box[:2] + box[2:] / 2, height=box[3]))(
+            boxes
+        )
+        past = appearance.first_look(start.person.learning, first, jax.nn.sigmoid(first.foreground))
+        return tuning.PersonReplay(past, views, poses, np.float32([0.04, 0.04]), target)
+
+    @quickly
+    @jax.value_and_grad
+    def slope(offsets, replay):
+        return replay.losses(config, tuning.shifted(start, free, offsets)).sum()
+
+    replay, nudges = recorded(), 0.02 * np.eye(len(free), dtype=np.float32)
+    _, gradient = slope(np.zeros(len(free), np.float32), replay)
+    differences = [(slope(nudge, replay)[0] - slope(-nudge, replay)[0]) / 0.04 for nudge in nudges]
+    assert np.count_nonzero(np.abs(gradient) > 1e-3) > 20
+    np.testing.assert_allclose(gradient, differences, rtol=0.1, atol=3e-4)
+
+
+def test_the_joint_loss_ignores_the_naming_of_sides_and_joints_left_out():
+    angles = pose.gait_angles(0.1, 0.4, 1.8, 0.0)
+    posed = person.no_figure().pose._replace(angles=angles, height=100.0)
+    joints = np.array(pose.joints(posed))
+    some = np.where(np.arange(len(joints))[:, None] < 6, np.nan, joints)
+    losses = [
+        tuning.joint_loss(posed, targets.joint_target(labels, 100))
+        for labels in (joints, joints[pose.OTHER_SIDE], some, np.add(joints, [0, 5]))
+    ]
+    np.testing.assert_allclose(losses, [0.01, 0.01, 0.01, 0.05], atol=1e-3)
