@@ -3,7 +3,8 @@
 from jaxpedseg.scene.tracks.boxes import Detections, Tracks
 from jaxpedseg.scene.tracks.outlines import Outlines
 from jaxpedseg.scene.tracks.release import report
-from jaxpedseg.scene.tracks.tracker import Config, Params, State, init, outlined, step
+from jaxpedseg.scene.tracks.settings import Config, Params
+from jaxpedseg.scene.tracks.tracker import State, init, outlined, step
 
 __all__ = [
     "Config",

@@ -1,6 +1,5 @@
 """One frame of tracking: predict, fit, link or propose, then births and deaths."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import jax
@@ -16,7 +15,6 @@ from jaxpedseg.scene.tracks import (
     blinds,
     crowd,
     cuts,
-    fitting,
     ground,
     kalman,
     life,
@@ -28,43 +26,7 @@ from jaxpedseg.scene.tracks.boxes import Detections, Tracks
 from jaxpedseg.scene.tracks.glimpse import View
 from jaxpedseg.scene.tracks.outlines import Outlines
 from jaxpedseg.scene.tracks.roster import Newcomers, Roster, admit, enrol, select
-
-
-@dataclass(frozen=True)
-class Config:
-    capacity: int = 16
-    """The most people tracked at once."""
-    smallest: float = 1 / 14
-    """The least height of a person found from the foreground, as a share of the frame's."""
-    smallest_pixels: int = 26
-    """And in pixels."""
-    search: bool = False
-    """Look for people in a fixed camera's foreground even though detections are given."""
-
-    def __post_init__(self) -> None:
-        if self.capacity < 1:
-            raise ValueError(f"capacity must be 1 or more, not {self.capacity}")
-        if not 0 < self.smallest <= 1:
-            raise ValueError(f"smallest must be above 0 and at most 1, not {self.smallest}")
-
-
-class Params(NamedTuple):
-    """All of these lead to hard decisions, so no gradient reaches them."""
-
-    motion: kalman.Params = kalman.Params()
-    fit: fitting.Params = fitting.Params()
-    birth: proposals.Params = proposals.Params()
-    link: linking.Params = linking.Params()
-    outline: outlines.Params = outlines.Params()
-    evidence: belief.Params = belief.Params()
-    fate: life.Params = life.Params()
-    plane: ground.Params = ground.Params()
-    cut: cuts.Params = cuts.Params()
-    blind_rate: Scalar = 2.0  # per height walked: how fast places that hide people are learned
-    plain: Scalar = 0.85  # the least `Fit.plain` of someone whose height teaches the ground plane
-    sure: Scalar = 6.0  # log-odds: and their least belief, or one mistake would breed more
-    shrink: Scalar = 0.6  # of the least height: someone confirmed is dropped below it
-    unsure_shrink: Scalar = 0.9  # and someone who is not
+from jaxpedseg.scene.tracks.settings import Config, Params
 
 
 class State(NamedTuple):
