@@ -1,4 +1,4 @@
-from . import background, image, person, pose, scene, shape, streams, synthetic
+from . import background, image, person, pose, scene, shape, streams, synthetic, tuning
 from .api import foreground, run, run_many, save
 from .batch import Batch
 from .clues import Clue
@@ -16,6 +16,7 @@ from .pipelines.people import stream
 from .pipelines.stream import Stream
 from .results import FrameResult, Person
 from .subtractor import BackgroundSubtractor
+from .tuner import Tuned, tune
 
 __version__: str
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "Person",
     "Result",
     "Stream",
+    "Tuned",
     "background",
     "draw",
     "evaluate",
@@ -51,4 +53,6 @@ __all__ = [
     "streams",
     "synthetic",
     "to_supervision",
+    "tune",
+    "tuning",
 ]
