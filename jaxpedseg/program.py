@@ -109,5 +109,5 @@ def _like(leaf: Any) -> jax.ShapeDtypeStruct:
     spread = isinstance(sharding, jax.NamedSharding) and isinstance(
         sharding.mesh, jax.sharding.Mesh
     )
-    dtype = jax.dtypes.canonicalize_dtype(leaf.dtype)
+    dtype = jax.dtypes.canonicalize_dtype(leaf.dtype, allow_extended_dtype=True)
     return jax.ShapeDtypeStruct(leaf.shape, dtype, sharding=sharding if spread else None)

@@ -24,8 +24,11 @@ def set_up_process() -> None:
             cache = platformdirs.user_cache_dir("jaxpedseg", ensure_exists=True)
             jax.config.update("jax_compilation_cache_dir", cache)
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    if not cli.launched:
+        return
+    jax.config.update("jax_traceback_in_locations_limit", 0)  # They slow lowering and loading.
     cache = jax.config.jax_compilation_cache_dir
-    if cli.launched and cache and jax.config.jax_enable_compilation_cache:
+    if cache and jax.config.jax_enable_compilation_cache:
         traces.keep_in(Path(cache, "traces"), cli.launched)
 
 

@@ -72,8 +72,11 @@ def each_stream(
     def start(pool: ThreadPoolExecutor, index: int, video: Video, batch: Batch | None) -> Future:
         def task() -> Done:
             frames = open_stream(video, **{"batch": batch, **options})
-            frames.interrupted = interrupted
-            return work(index, frames)
+            frames.source.interrupted = interrupted
+            try:
+                return work(index, frames)
+            finally:
+                frames.source.interrupted = None  # A caller's own source may be used again.
 
         return pool.submit(attempt, task)
 

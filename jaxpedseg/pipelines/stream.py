@@ -3,7 +3,6 @@
 import dataclasses
 from collections.abc import Generator, Iterator, Mapping
 from pathlib import Path
-from threading import Event
 from typing import Any, Self
 
 from jaxpedseg import __version__
@@ -22,8 +21,6 @@ class Stream(Iterator[FrameResult]):
     _record: dict[str, Any]
     finds_people: bool = False
     _labels: Mapping[int, int] = dataclasses.field(default_factory=dict)
-    interrupted: Event = dataclasses.field(default_factory=Event)
-    """Setting it passes Ctrl-C on to the thread that reads the stream."""
 
     def describe(self) -> dict[str, Any]:
         """The input, the settings and the parameters, as run.json holds them."""
@@ -35,7 +32,7 @@ class Stream(Iterator[FrameResult]):
         } | self._record
 
     def __next__(self) -> FrameResult:
-        if self.interrupted.is_set():
+        if self.source.interrupted and self.source.interrupted.is_set():
             raise KeyboardInterrupt
         return next(self._frames)
 

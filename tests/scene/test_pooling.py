@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jax import lax
 
+from jaxpedseg import driver, streams
 from jaxpedseg.scene import pooling
 
 STREAMS, SLOTS = 3, 5
@@ -54,12 +55,19 @@ def test_results_and_gradients_are_those_of_stepping_every_slot(seed, share):
 def test_the_pool_steps_little_more_than_those_who_are_present():
     stepped = []
 
-    def counting(shared, slot, state, born):
-        jax.debug.callback(lambda _, born: stepped.append(bool(born)), slot, born)
+    def counting(gain, shared, slot, state, born):
+        jax.debug.callback(lambda _, born: stepped.append(bool(born)), gain * state, born)
         return follow(shared, slot, state, born)
 
     shared, states, present, born = crowd(0, 0)
     present[0, :4] = present[2, 3] = born[2, 3] = True
-    jax.block_until_ready(together(counting, shared, states, present, born))
+
+    def step(_, gain, states, seen):
+        shared, present, born = seen
+        return pooling.as_mapped(functools.partial(counting, gain), shared, states, present, born)
+
+    # As the driver calls it, where a careless `cond` would repeat the pool's work for each stream.
+    padded = streams.over(functools.partial(driver.unless_padding, step), vectorise=True)
+    jax.jit(padded)(None, 1.0, states, (shared, present, born), np.ones(STREAMS, bool))
     jax.effects_barrier()
     assert sorted(stepped) == [False] * 2 * STREAMS + [True]

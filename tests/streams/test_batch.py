@@ -7,8 +7,7 @@ import chex
 import numpy as np
 import pytest
 
-from jaxpedseg import FrameResult, InputError, Stream, driver
-from jaxpedseg.batch import Batch
+from jaxpedseg import Batch, FrameResult, InputError, Stream, driver
 from jaxpedseg.io.live import FrameIterator
 from jaxpedseg.pipelines import many
 
@@ -94,7 +93,7 @@ def test_cameras_all_run_from_the_start_whatever_the_limit():
 def test_a_fault_of_the_program_is_raised_and_stops_the_other_streams():
     def work(index, frames):
         assert index, "a fault"
-        stopped.append(frames.interrupted.wait(60))
+        stopped.append(frames.source.interrupted.wait(60))
 
     stopped = []
     with pytest.raises(AssertionError, match="a fault"):
