@@ -1,6 +1,6 @@
-"""Measure the background model beside OpenCV's, on the same frames in the same run.
+"""Score the background model beside OpenCV's, on the same frames in the same run.
 
-    python scripts/benchmark_background.py CLIPS [accuracy] [ingredients] [settling] [speed]
+    python scripts/benchmark_background.py CLIPS [accuracy] [ingredients] [settling]
 
 CLIPS holds a folder per clip with `video.mp4`. Those whose `tasks.txt` names `foreground` are
 scored against their `masks.npz`. GSOC needs OpenCV's contrib build, and is left out without it.
@@ -10,7 +10,6 @@ import argparse
 import dataclasses
 import functools
 import itertools
-import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,12 +17,11 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from jaxpedseg import BackgroundSubtractor, background, open_video, stream_foreground
+from jaxpedseg import background, open_video, stream_foreground
 from jaxpedseg.metrics import Overlap, overlap
 
 UNSCORED = 255
 SETTLING_CLIP, EMPTY_FRAMES = "waving-trees", 240
-SPEED_CLIP, SPEED_FRAMES, WARM_FRAMES, REPEATS = "pets09-s2l1", 224, 32, 5
 INGREDIENTS = ("align", "exposure", "shadows", "texture", "context", "selective")
 
 
@@ -45,12 +43,8 @@ def streamed(clip: Clip, **options: Any) -> Iterator[np.ndarray]:
     return (frame.mask for frame in stream_foreground(clip.frames, fps=clip.fps, **options))
 
 
-def applied(clip: Clip) -> Iterator[np.ndarray]:
-    return map(BackgroundSubtractor(fps=clip.fps).apply, clip.frames)
-
-
-def peers(*, median: bool) -> dict[str, Method]:
-    """At their defaults. For accuracy, a 5x5 median follows those that have no smoothing."""
+def peers() -> dict[str, Method]:
+    """At their defaults. A 5x5 median follows those that have no smoothing."""
 
     def masks(create: Callable, smooth: bool, clip: Clip) -> Iterator[np.ndarray]:
         subtractor = create()
@@ -60,8 +54,8 @@ def peers(*, median: bool) -> dict[str, Method]:
             yield cv2.medianBlur(np.uint8(mask == 255), 5) if smooth else mask
 
     methods: dict[str, Method] = {
-        "MOG2": functools.partial(masks, cv2.createBackgroundSubtractorMOG2, median),
-        "KNN": functools.partial(masks, cv2.createBackgroundSubtractorKNN, median),
+        "MOG2": functools.partial(masks, cv2.createBackgroundSubtractorMOG2, True),
+        "KNN": functools.partial(masks, cv2.createBackgroundSubtractorKNN, True),
     }
     if hasattr(cv2, "bgsegm"):
         methods["GSOC"] = functools.partial(masks, cv2.bgsegm.createBackgroundSubtractorGSOC, False)
@@ -99,7 +93,7 @@ def print_row(name: str, values: Iterable[float]) -> None:
 
 
 def accuracy(clips: Path) -> None:
-    print_scores(clips, {"primed": streamed, "live": live(), **peers(median=True)})
+    print_scores(clips, {"primed": streamed, "live": live(), **peers()})
 
 
 def ingredients(clips: Path) -> None:
@@ -113,41 +107,20 @@ def ingredients(clips: Path) -> None:
 def settling(clips: Path) -> None:
     """The frame from which under 1% of an empty scene is flagged."""
     clip = read(clips / SETTLING_CLIP, EMPTY_FRAMES)
-    methods = {"live": live(), "paper": live(params="paper"), **peers(median=True)}
+    methods = {"live": live(), "paper": live(params="paper"), **peers()}
     for name, method in methods.items():
         shares = np.array([np.mean(mask > 0) for mask in method(clip)])
         frame = max(np.flatnonzero(shares >= 0.01) + 2, default=1)
         print(f"{name}: settles", f"at frame {frame}" if frame <= EMPTY_FRAMES else "never")
 
 
-def speed(clips: Path) -> None:
-    """Frames in memory to masks in memory. Methods take turns, and each one's best run counts."""
-    clip = read(clips / SPEED_CLIP, SPEED_FRAMES)
-    methods = {"stream_foreground": live(), "BackgroundSubtractor": applied, **peers(median=False)}
-    runs = [[seconds_a_frame(method(clip)) for method in methods.values()] for _ in range(REPEATS)]
-    best = dict(zip(methods, np.min(runs, axis=0), strict=True))
-    print("| method | ms a frame | CPU ms | speed over MOG2 |\n|---|---|---|---|")
-    for name, (wall, cpu) in best.items():
-        print_row(name, [1000 * wall, 1000 * cpu, best["MOG2"][0] / wall])
-
-
-def seconds_a_frame(masks: Iterator[np.ndarray]) -> np.ndarray:
-    """Wall and CPU time, away from the start, which compiles, and from the end.
-
-    A stream works a few chunks ahead of its reader, equally so at both of the readings.
-    """
-    clocks = [(time.perf_counter(), time.process_time()) for _ in masks]
-    first, last = WARM_FRAMES, SPEED_FRAMES - 2 * WARM_FRAMES
-    return np.subtract(clocks[last], clocks[first]) / (last - first)
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (accuracy, ingredients, settling, speed)}
+    parts = {part.__name__: part for part in (accuracy, ingredients, settling)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("clips", type=Path)
-    parser.add_argument("parts", nargs="*", help="by default, all four")
+    parser.add_argument("parts", nargs="*", help="by default, all three")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
         parser.error(f"no such part: {', '.join(sorted(unknown))}")
