@@ -27,9 +27,9 @@ def set_up_process() -> None:
     if not cli.launched:
         return
     jax.config.update("jax_traceback_in_locations_limit", 0)  # They slow lowering and loading.
-    cache = jax.config.jax_compilation_cache_dir
-    if cache and jax.config.jax_enable_compilation_cache:
-        traces.keep_in(Path(cache, "traces"), cli.launched)
+    folder = jax.config.values["jax_compilation_cache_dir"]
+    if folder and jax.config.values["jax_enable_compilation_cache"]:
+        traces.keep_in(Path(folder, "traces"), cli.launched)
 
 
 def join_cluster(arguments: dict[str, Any]) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from jaxtyping import Float
 
-from jaxpedseg.io.joints import Skeletons, read_joints  # noqa: F401
 from jaxpedseg.joints import JOINTS
 from jaxpedseg.results import FrameResult, Person
 

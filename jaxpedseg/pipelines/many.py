@@ -54,7 +54,7 @@ def each_stream(
         batched, at_once = False, at_once or 1  # A network takes every core, and much memory.
     interrupted = threading.Event()
 
-    def attempt(task: Callable[[], Done]) -> Done | InputError | OSError:
+    def attempt(task: Callable[[], object]) -> object:
         if interrupted.is_set():
             raise KeyboardInterrupt
         try:

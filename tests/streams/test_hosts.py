@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 import jaxpedseg
-from jaxpedseg import background, streams
+from jaxpedseg import background, scene, streams
 
 PURE = """if True:
     import sys, jax, numpy as np
@@ -98,5 +98,9 @@ def test_gradients_pass_through_the_mesh(vectorise):
     mesh = streams.mesh()
     step = streams.over(lambda _, gain, x: (gain * x) ** 2, mesh, vectorise=vectorise)
     values = streams.spread(np.arange(4.0 * mesh.size), mesh)
+    seen = streams.local(
+        streams.spread(scene.Observation(np.ones(mesh.size), np.zeros(mesh.size)), mesh)
+    )
+    assert (seen.frame.sum(), seen.detections) == (mesh.size, None)
     gradient = jax.jit(jax.grad(lambda gain: step(None, gain, values).sum()))(0.5)
     assert gradient == (streams.local(values) ** 2).sum()
