@@ -83,9 +83,12 @@ def _draw_skeleton(canvas: Canvas, person: Person) -> None:
     thickness = max(2 if person.box[3] > 90 else 1, round(person.box[3] / 80))
     lines = _fixed_point(person.joints)[_BONES]
     seen = person.joint_visible[_BONES].any(axis=1)
+    known = np.isfinite(person.joints)[_BONES].all(axis=(1, 2))  # A correction may remove joints.
 
     def stroke(chosen: np.ndarray, colour: tuple[int, ...], width: int) -> None:
-        cv2.polylines(canvas, list(lines[chosen]), False, colour, width, cv2.LINE_AA, _SHIFT)
+        cv2.polylines(
+            canvas, list(lines[chosen & known]), False, colour, width, cv2.LINE_AA, _SHIFT
+        )
 
     if thickness > 1:  # On a small person, a dark rim would hide the body.
         stroke(seen, INK, thickness + 2)

@@ -19,7 +19,6 @@ class Params(NamedTuple):
     width_memory: Scalar = 0.6  # s
     narrowest: Scalar = 0.32  # heights
     widest: Scalar = 0.6  # heights
-    growing: Scalar = 0.6  # s after birth, in which a short figure takes up its stretch
 
     confirm: Scalar = 3.0  # log-odds
     reject: Scalar = -2.0  # log-odds
@@ -70,8 +69,6 @@ def learn(
     return roster._replace(
         colours=roster.colours * jnp.exp(-seconds / params.colour_memory) + seconds * fits.colours,
         aspect=roster.aspect + rate * (aspect - roster.aspect),
-        stretch=roster.stretch
-        * jnp.exp(-4 * dt / params.growing * (roster.age < params.growing))[:, None],
         inside=jnp.where(presence(params, roster) > 0, fits.inside, roster.inside),
         origin=jnp.where(settling[:, None], crown(body), roster.origin),
         moved=roster.moved | (seen & away & ~settling),

@@ -11,12 +11,15 @@ from jaxpedseg.scene.tracks import kalman
 from jaxpedseg.scene.tracks.boxes import Boxes, share_within, to_bodies
 from jaxpedseg.scene.tracks.roster import Roster, select
 
+_USUAL_STRETCH = 0.1
+
 
 class Params(NamedTuple):
     least_visible: Scalar = 0.3  # the share of a body below which its mask says nothing
     touch: Scalar = 0.05  # the share of a box within another's at which its mask counts half
     memory: Scalar = 0.25  # s: of how far a mask reaches beyond the figure
     reach: Scalar = 0.25  # heights: the most that this grows to
+    growing: Scalar = 0.6  # s after birth, in which a figure that was too short grows
     margin: Scalar = 0.03  # heights: what ends this near the bottom of the frame may go on
     error: Scalar = 0.005  # heights: of the box about a mask, where that leads the track
     widest: Scalar = 1.5  # heights
@@ -44,23 +47,32 @@ def observe(params: Params, roster: Roster, masks: Outlines, trust: Scalar, dt: 
     weight = usable * jnp.minimum(masks.visible * roster.inside, 1) / (1 + shared / params.touch)
     leads = roster.confirmed * (1 - trust * (~roster.onward | (roster.gap == 0)))
 
-    # A new figure grows fast, and its stretch must give way as fast.
-    memory = jnp.minimum(params.memory, roster.age / 4 + 1e-3)
-    roster = _stretched(params, roster, masks, weight * -jnp.expm1(-dt / memory))
+    roster = _stretched(params, roster, masks, weight * -jnp.expm1(-dt / params.memory))
     roster = roster._replace(stretch=roster.stretch * (1 - leads[:, None]))
     roster = select(weight * leads > 0, _led(params, roster, masks.extents, weight * leads), roster)
     # A mask can linger on scenery, so it keeps alive only those known to be people.
     return _sighted(roster, usable & roster.onward)
 
 
+def taken_up(params: Params, before: Roster, fitted: Roster) -> Roster:
+    """As a new figure grows into its stretch, the stretch gives way by as much."""
+    beyond = _beyond(fitted.boxes, stretched(before.boxes, before.stretch))
+    left = jnp.clip(beyond, 0, before.stretch.clip(0))
+    return fitted._replace(
+        stretch=jnp.where(fitted.age[:, None] < params.growing, left, fitted.stretch)
+    )
+
+
 def stretched(boxes: Boxes, stretch: Float[Array, "slots 2"]) -> Boxes:
+    """Longer boxes, which also widen once the figure is far too small."""
     above, below = (stretch * boxes[:, 3:]).T
-    return boxes.at[:, 1].add(-above).at[:, 3].add(above + below)
+    wider = boxes[:, 2] * jnp.maximum(stretch.sum(1) - _USUAL_STRETCH, 0)
+    return boxes + jnp.stack([-wider / 2, -above, wider, above + below], 1)
 
 
 def _stretched(params: Params, roster: Roster, masks: Outlines, rate: Array) -> Roster:
     (_, top, _, height), (_, start, _, length) = roster.boxes.T, masks.extents.T
-    beyond = jnp.stack([top - start, start + length - top - height], 1) / height[:, None]
+    beyond = _beyond(roster.boxes, masks.extents)
     stretch = roster.stretch + rate[:, None] * (beyond - roster.stretch)
     # Past the frame's edge a figure is free to be too long. If the feet are in sight, they tell.
     edge = masks.frame_height - params.margin * height
@@ -70,6 +82,11 @@ def _stretched(params: Params, roster: Roster, masks: Outlines, rate: Array) -> 
     return roster._replace(
         stretch=jnp.clip(stretch, least, jnp.maximum(params.reach, roster.stretch))
     )
+
+
+def _beyond(boxes: Boxes, others: Boxes) -> Float[Array, "slots 2"]:
+    (_, top, _, height), (_, start, _, length) = boxes.T, others.T
+    return jnp.stack([top - start, start + length - top - height], 1) / height[:, None]
 
 
 def _led(params: Params, roster: Roster, extents: Boxes, weight: Array) -> Roster:

@@ -31,7 +31,7 @@ _RECTANGLES = np.array(
     ],
     np.float32,
 )
-_STRIP, _STRIPS = 0.06, 10  # heights, and how many are looked at beyond the head and the feet
+_STRIP, _STRIPS = 0.06, 20  # heights, and how many are looked at beyond the head and the feet
 _NUDGES = np.stack(
     np.meshgrid(*(np.linspace(-r, r, 5, dtype=np.float32) for r in (0.09, 0.15, 0.18))), -1
 ).reshape(-1, 3)

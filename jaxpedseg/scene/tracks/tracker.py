@@ -94,7 +94,8 @@ def step(
     # A moving camera's foreground is poor evidence, and is heeded only where there is no other.
     fit = params.fit if detections is None else params.fit._replace(moving=1.0, still=1.0)
     heed = jnp.where(roster.confirmed | (detections is not None), trust, 1.0)
-    roster, fits = crowd.fit_all(fit, view, roster, presence, credible)
+    fitted, fits = crowd.fit_all(fit, view, roster, presence, credible)
+    roster = outlines.taken_up(params.outline, roster, fitted)
     followed, seen = presence > 0, fits.support > params.fate.support
     roster = life.learn(params.fate, roster, fits, seen, dt, trust)
     evidence = followed * dt * belief.rate(params.evidence, roster, fits, seen, line, heed)
