@@ -9,7 +9,7 @@ from jaxtyping import Array, Bool, Float
 from jaxpedseg.arrays import Scalar
 from jaxpedseg.scene.tracks import kalman
 from jaxpedseg.scene.tracks.boxes import Boxes, share_within, to_bodies
-from jaxpedseg.scene.tracks.roster import Roster, select
+from jaxpedseg.scene.tracks.roster import Newcomers, Roster, select
 
 _USUAL_STRETCH = 0.1
 
@@ -63,6 +63,17 @@ def taken_up(params: Params, before: Roster, fitted: Roster) -> Roster:
     )
 
 
+def without_parts(params: Params, roster: Roster, found: Newcomers) -> Newcomers:
+    """Leave out those who are only the rest of someone whose figure is still far too short."""
+    boxes = jnp.concatenate([roster.boxes, found.boxes])
+    stretch = jnp.concatenate([roster.stretch, found.stretch])
+    growing = jnp.concatenate([roster.alive & (roster.age < params.growing), found.ids != 0])
+    wholes = growing & (stretch.sum(1) > params.reach)
+    within = share_within(found.boxes[:, None], stretched(boxes, stretch)) > 0.5
+    earlier = jnp.tri(*within.shape, len(roster.ids) - 1, bool)
+    return found._replace(ids=found.ids * ~(wholes & within & earlier).any(1))
+
+
 def stretched(boxes: Boxes, stretch: Float[Array, "slots 2"]) -> Boxes:
     """Longer boxes, which also widen once the figure is far too small."""
     above, below = (stretch * boxes[:, 3:]).T
@@ -80,7 +91,11 @@ def _stretched(params: Params, roster: Roster, masks: Outlines, rate: Array) -> 
         (top + height > edge) & (start + length < edge), jnp.arange(2)
     )
     return roster._replace(
-        stretch=jnp.clip(stretch, least, jnp.maximum(params.reach, roster.stretch))
+        stretch=jnp.clip(
+            stretch,
+            least,
+            jnp.maximum(params.reach, roster.stretch * (roster.age[:, None] < params.growing)),
+        )
     )
 
 

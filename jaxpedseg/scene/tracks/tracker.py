@@ -172,7 +172,8 @@ def _propose(
         present=life.presence(params.fate, roster) > params.birth.present,
         credible=belief.credible(params.evidence, roster),
     )
-    return roster, proposals.propose(params.birth, view, smallest, line, known)
+    found = proposals.propose(params.birth, view, smallest, line, known)
+    return roster, outlines.without_parts(params.outline, roster, found)
 
 
 def _describe(
