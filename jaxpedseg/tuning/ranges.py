@@ -63,8 +63,8 @@ _RANGES = {
         person.pose.likelihoods.*_spread person.pose.travel smoothing tracks.fate.nearby
         tracks.fit.depth tracks.fit.samples tracks.fit.sliver tracks.fit.usual_share
         tracks.link.*guess tracks.link.exact tracks.link.height tracks.link.place
-        tracks.outline.error tracks.outline.touch tracks.plane.patience tracks.plane.slope_spread
-        tracks.plane.stature
+        tracks.outline.error tracks.outline.fading tracks.outline.touch tracks.plane.patience
+        tracks.plane.slope_spread tracks.plane.stature
     """,
 }
 

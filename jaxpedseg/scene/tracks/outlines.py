@@ -18,6 +18,7 @@ class Params(NamedTuple):
     least_visible: Scalar = 0.3  # the share of a body below which its mask says nothing
     touch: Scalar = 0.05  # the share of a box within another's at which its mask counts half
     memory: Scalar = 0.25  # s: of how far a mask reaches beyond the figure
+    fading: Scalar = 0.5  # s: of the same, while others are too near to tell
     reach: Scalar = 0.25  # heights: the most that this grows to
     growing: Scalar = 0.6  # s after birth, in which a figure that was too short grows
     margin: Scalar = 0.03  # heights: what ends this near the bottom of the frame may go on
@@ -47,8 +48,8 @@ def observe(params: Params, roster: Roster, masks: Outlines, trust: Scalar, dt: 
     weight = usable * jnp.minimum(masks.visible * roster.inside, 1) / (1 + shared / params.touch)
     leads = roster.confirmed * (1 - trust * (~roster.onward | (roster.gap == 0)))
 
-    roster = _stretched(params, roster, masks, weight * -jnp.expm1(-dt / params.memory))
-    roster = roster._replace(stretch=roster.stretch * (1 - leads[:, None]))
+    stretch = _restretched(params, roster, masks, weight, dt)
+    roster = roster._replace(stretch=stretch * (1 - leads[:, None]))
     roster = select(weight * leads > 0, _led(params, roster, masks.extents, weight * leads), roster)
     # A mask can linger on scenery, so it keeps alive only those known to be people.
     return _sighted(roster, usable & roster.onward)
@@ -81,22 +82,20 @@ def stretched(boxes: Boxes, stretch: Float[Array, "slots 2"]) -> Boxes:
     return boxes + jnp.stack([-wider / 2, -above, wider, above + below], 1)
 
 
-def _stretched(params: Params, roster: Roster, masks: Outlines, rate: Array) -> Roster:
-    (_, top, _, height), (_, start, _, length) = roster.boxes.T, masks.extents.T
+def _restretched(
+    params: Params, roster: Roster, masks: Outlines, weight: Array, dt: Scalar
+) -> Array:
+    """The stretch follows the mask as far as that has `weight`, and otherwise fades."""
+    follows = weight[:, None] * -jnp.expm1(-dt / params.memory)
+    fades = (1 - weight[:, None]) * -jnp.expm1(-dt / params.fading)
     beyond = _beyond(roster.boxes, masks.extents)
-    stretch = roster.stretch + rate[:, None] * (beyond - roster.stretch)
+    stretch = roster.stretch + follows * (beyond - roster.stretch) - fades * roster.stretch
     # Past the frame's edge a figure is free to be too long. If the feet are in sight, they tell.
+    (_, top, _, height), (_, start, _, length) = roster.boxes.T, masks.extents.T
     edge = masks.frame_height - params.margin * height
-    least = -params.reach * jnp.outer(
-        (top + height > edge) & (start + length < edge), jnp.arange(2)
-    )
-    return roster._replace(
-        stretch=jnp.clip(
-            stretch,
-            least,
-            jnp.maximum(params.reach, roster.stretch * (roster.age[:, None] < params.growing)),
-        )
-    )
+    may_shorten = jnp.outer((top + height > edge) & (start + length < edge), jnp.arange(2))
+    most = jnp.maximum(params.reach, roster.stretch * (roster.age[:, None] < params.growing))
+    return jnp.clip(stretch, -params.reach * may_shorten, most)
 
 
 def _beyond(boxes: Boxes, others: Boxes) -> Float[Array, "slots 2"]:
