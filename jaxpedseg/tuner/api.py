@@ -71,6 +71,8 @@ def tune(
     split(lessons, plan.hold_back)
     if output is not None:
         Path(output).parent.mkdir(parents=True, exist_ok=True)
+        if not os.access(Path(output).parent, os.W_OK):
+            raise InputError(f"{output} cannot be written")
     tuned = fit(clips, preset, start, leaves, plan, seed, watch)
     if output is not None and jax.process_index() == 0:
         tuned.save(Path(output))
@@ -107,9 +109,9 @@ def _free_leaves(free: str | Sequence[str] | None, clips: list[Lessons]) -> tupl
 
 
 def _expect_room(output: Path, overwrite: bool, inputs: list[Path]) -> None:
-    for file in (output, plot_path(output.absolute())):
-        if file.is_dir():
-            raise InputError(f"{file} is a folder; name a file, such as params.json")
+    if output.is_dir():
+        raise InputError(f"{output} is a folder; name a file, such as params.json")
+    for file in (output, plot_path(output)):
         if file.exists() and not overwrite:
             raise InputError(f"{file} exists; choose another name, or use --overwrite")
         if file.exists() and any(file.samefile(path) for path in inputs):

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -57,7 +57,7 @@ class Descent:
 
     def _padded(self, replays: list[tuning.Replay]) -> tuning.Batch:
         padding = -len(replays) % self._mesh.size
-        shares = np.pad(np.full(len(replays), 1 / len(replays), np.float32), (0, padding))
+        shares: Any = np.pad(np.full(len(replays), 1 / len(replays), np.float32), (0, padding))
         return tuning.Batch(stacked(replays + replays[:1] * padding), shares)
 
     def _spread(self, tree: PyTree, *axes: str) -> PyTree:

@@ -36,7 +36,7 @@ class Report(NamedTuple):
     """What `run` reports of a frame, by slot."""
 
     number: int
-    owners: np.ndarray
+    owners: Array
     people: scene.People
 
 

@@ -52,13 +52,13 @@ class Recorder:
                 yield tuning.SceneReplay(first.before, seen, stacked(masks), stacked(joints))
             return
         since = first.output.record.tracks
-        for slot in np.flatnonzero((since.ids == tracks.ids) & ~since.born):
+        for slot in np.flatnonzero((since.ids == tracks.ids) & ~since.born).tolist():
             if masks[slot].stakes.any():
                 yield tuning.PersonReplay(
                     _row(first.before.people.appearance, slot),
                     stacked([_row(m.output.views, slot) for m in moments]),
                     stacked([_row(m.output.record.figures.pose, slot) for m in moments]),
-                    np.float32([moment.seen.dt for moment in moments]),
+                    stacked([m.seen.dt for m in moments]),
                     masks[slot],
                 )
 

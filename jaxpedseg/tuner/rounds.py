@@ -33,7 +33,8 @@ class Labelled(NamedTuple):
         """The errors on the held-back frames. The clip is run only as far as the labels go."""
         held_back, tally = set(self.lessons.held_back), Tally()
         last = max([*held_back, *(self.lessons.taught if recorder else ())], default=0)
-        reports = self.footage.run(params, last, recorder and recorder.add) if last else iter(())
+        notice = recorder.add if recorder else None
+        reports = self.footage.run(params, last, notice) if last else iter(())
         for report in watch(reports, f"Running {self.footage.clip.name}", last):
             if report.number in held_back:
                 tally.add(self.lessons.truth(report.number), report)
@@ -78,7 +79,8 @@ def fit(
             "nobody was being followed in the labelled frames, so there is nothing to learn from; "
             "give --boxes, or label frames after a person's first few"
         )
-    candidates, scores, losses = [start], [averaged(errors)], []
+    candidates, scores = [start], [averaged(errors)]
+    losses: list[float] = []
     for number, rates in enumerate(schedule.rates(), 1):
         name = f"Round {number} of {schedule.rounds}"
         losses += watch(descent.steps(recordings, rates), name, len(rates))

@@ -29,9 +29,9 @@ class Schedule:
     def __post_init__(self) -> None:
         for name, most in (("rounds", 100), ("steps", 100_000), ("batch", 1024), ("span", 16)):
             expect_integer(name, getattr(self, name), 1, most)
-        for name, most in (("rate", 1), ("pull", math.inf), ("hold_back", 1)):
-            if not (isinstance(value := getattr(self, name), Real) and 0 <= value < most):
-                raise InputError(f"{name} must be 0 or more and below {most}, not {value!r}")
+        for name, limit in (("rate", 1), ("pull", math.inf), ("hold_back", 1)):
+            if not (isinstance(value := getattr(self, name), Real) and 0 <= float(value) < limit):
+                raise InputError(f"{name} must be 0 or more and below {limit}, not {value!r}")
 
     def rates(self) -> Float[np.ndarray, "rounds steps"]:
         """They fall along a cosine, so that the last round only polishes."""

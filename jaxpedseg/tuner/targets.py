@@ -1,6 +1,6 @@
 """From one frame's labels to what each slot should have reported."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Integer
@@ -73,9 +73,8 @@ def mask_target(
     area = max(np.count_nonzero(wanted == slot + 1) or usual_area, SMALLEST_PERSON * usual_area)
     worth = np.mean([1 / usual_area, 1 / (area if each_person else usual_area)]) / 2
     stakes = signs * across * down * worth
-    return tuning.MaskTarget(
-        points.astype(np.float32), frame[rows, columns], stakes.astype(np.float32)
-    )
+    fields: Any = points.astype(np.float32), frame[rows, columns], stakes.astype(np.float32)
+    return tuning.MaskTarget(*fields)
 
 
 def matched_skeletons(
@@ -87,7 +86,8 @@ def matched_skeletons(
     """
 
     def error(truth: Skeleton, joints: Skeleton, height: float) -> float:
-        return min(np.nanmean(metrics.joint_errors(truth, joints, height, s)) for s in (0, 1))
+        both = [metrics.joint_errors(truth, joints, height, swap) for swap in (False, True)]
+        return float(np.nanmean(both, 1).min())
 
     errors = [
         [error(truth, *row) for row in zip(found, heights, strict=True)] for truth in labelled
@@ -104,4 +104,5 @@ def joint_target(skeleton: Skeleton | None, height: float) -> tuning.JointTarget
     points = np.full((len(JOINTS), 2), np.nan) if skeleton is None else skeleton
     known = ~np.isnan(points[:, 0])
     stakes = known / max(known.sum(), 1)
-    return tuning.JointTarget(*map(np.float32, (np.nan_to_num(points), stakes, max(height, 1))))
+    fields: Any = map(np.float32, (np.nan_to_num(points), stakes, max(height, 1)))
+    return tuning.JointTarget(*fields)

@@ -21,7 +21,8 @@ GROUPS = {
 
 def chosen(patterns: Iterable[str]) -> tuple[str, ...]:
     """The names of the tunable leaves that any of these groups, branches or leaves holds."""
-    names, found = list(named(scene.Params())), set()
+    names = list(named(scene.Params()))
+    found: set[str] = set()
     for given in patterns:
         held = [n for n in names if any(matches(n, p) for p in GROUPS.get(given, (given,)))]
         if not held:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, UInt8
 
 from jaxpedseg import person, pose
-from jaxpedseg.arrays import Plane, Scalar
+from jaxpedseg.arrays import Plane
 from jaxpedseg.image import apply_coefficients, sample_points, to_grey
 
 NEAR = 0.01  # body heights, within which a joint's loss is quadratic
@@ -38,14 +38,14 @@ def log_odds_at(mask: person.Mask, target: MaskTarget) -> Plane:
     return apply_coefficients(coefficients, rgb if coefficients.shape[-1] == 4 else to_grey(rgb))
 
 
-def mask_loss(mask: person.Mask, target: MaskTarget) -> Scalar:
+def mask_loss(mask: person.Mask, target: MaskTarget) -> Float[Array, ""]:
     """The expected cost of the mistakes. Some cross-entropy reaches pixels that are far off too."""
     margin = jnp.sign(target.stakes) * log_odds_at(mask, target)
     costs = jax.nn.sigmoid(-margin) + ENTROPY * jax.nn.softplus(-margin)
     return (jnp.abs(target.stakes) * costs).sum()
 
 
-def joint_loss(posed: pose.Pose, target: JointTarget) -> Scalar:
+def joint_loss(posed: pose.Pose, target: JointTarget) -> Float[Array, ""]:
     """The distance in body heights, with left and right exchanged if that fits better.
 
     The sides are named by a hard decision, which no gradient could mend.
