@@ -70,6 +70,7 @@ _RANGES = {
 
 # These act only through a hard decision, or on nothing that a mask or a joint's place depends on,
 # or only with joints from outside, or outside `scene.step`: in priming, or in the look-ahead.
+# `unseen_fade` acts only on the frame's rim, which a replay rarely holds.
 _UNTUNABLE = """
     background.*contour* background.align_* background.blank_share background.edge_epsilon
     background.exposure_* background.first_* background.ghost_seconds background.lost_agreement
@@ -77,7 +78,7 @@ _UNTUNABLE = """
     background.moving_share background.patience background.priming_* background.shade_ratio
     background.still_change person.matching person.pose.*.mark* person.pose.doubt
     person.pose.dynamics.running_speed person.pose.dynamics.switch_rate person.pose.sides smoothing
-    tracks
+    tracks background.unseen_fade
 """
 
 
