@@ -5,8 +5,7 @@ import pytest
 from PIL import Image
 
 import jaxpedseg
-from jaxpedseg import metrics
-from jaxpedseg.clues import Clue
+from jaxpedseg import Clue, metrics
 from jaxpedseg.synthetic import Clothes, Pole, Scene, Walker, render
 
 SIZE = (180, 144)

@@ -19,9 +19,9 @@ from jaxpedseg.io.errors import log
 from jaxpedseg.io.reader import Video
 from jaxpedseg.io.source import Pixels, Source, TimedFrame
 from jaxpedseg.mattes import person_mattes
+from jaxpedseg.pipelines.evidence.given import MOST_PEOPLE
+from jaxpedseg.pipelines.evidence.outside import Name, Outside
 from jaxpedseg.pipelines.feeding import Feeding
-from jaxpedseg.pipelines.given import MOST_PEOPLE
-from jaxpedseg.pipelines.outside import Name, Outside
 from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID
 from jaxpedseg.pipelines.settings import as_record, chosen_model, expect_integer, files_among
 from jaxpedseg.pipelines.stream import Stream

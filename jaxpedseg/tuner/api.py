@@ -12,7 +12,7 @@ from jaxpedseg.io.boxes import Boxes
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.params import expect_in_range
 from jaxpedseg.io.reader import Video
-from jaxpedseg.pipelines.given import MOST_PEOPLE
+from jaxpedseg.pipelines.evidence.given import MOST_PEOPLE
 from jaxpedseg.pipelines.settings import chosen_model, expect_integer, files_among
 from jaxpedseg.tuner.footage import Footage
 from jaxpedseg.tuner.lessons import Lessons, read_lessons, split

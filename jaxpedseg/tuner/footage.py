@@ -16,7 +16,7 @@ from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.reader import Video, open_video
 from jaxpedseg.io.source import Clip
 from jaxpedseg.pipelines import people
-from jaxpedseg.pipelines.outside import Outside
+from jaxpedseg.pipelines.evidence.outside import Outside
 from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID
 from jaxpedseg.program import prepare
 

@@ -15,7 +15,7 @@ from jaxpedseg import open_video, scene
 from jaxpedseg.io.boxes import BoxRow, read_boxes
 from jaxpedseg.io.movie import MovieWriter
 from jaxpedseg.io.rows import track_row
-from jaxpedseg.pipelines.outside import Outside
+from jaxpedseg.pipelines.evidence.outside import Outside
 
 
 class Clip(NamedTuple):

@@ -3,7 +3,7 @@ import pytest
 
 from jaxpedseg import InputError, open_video
 from jaxpedseg.io.boxes import read_boxes
-from jaxpedseg.pipelines.given import GivenBoxes
+from jaxpedseg.pipelines.evidence.given import GivenBoxes
 from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID, Reporter
 from jaxpedseg.scene.people import People
 

@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from jaxpedseg import JOINTS, InputError, open_video, synthetic
-from jaxpedseg.clues import Clue
-from jaxpedseg.pipelines import backwards
-from jaxpedseg.pipelines.outside import Outside
+from jaxpedseg import JOINTS, Clue, InputError, open_video, synthetic
+from jaxpedseg.pipelines.evidence import backwards
+from jaxpedseg.pipelines.evidence.outside import Outside
 from jaxpedseg.scene.hints import UNSURE
 
 FRAMES = np.broadcast_to(np.arange(30, dtype=np.uint8)[:, None, None, None], (30, 48, 64, 3))

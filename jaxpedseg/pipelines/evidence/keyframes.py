@@ -10,7 +10,7 @@ from jaxpedseg.clues import Clue
 from jaxpedseg.io.boxes import UNLINKED
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.source import Pixels
-from jaxpedseg.pipelines.packing import Row, as_row, checked
+from jaxpedseg.pipelines.evidence.packing import Row, as_row, checked
 from jaxpedseg.pipelines.settings import expect_integer
 from jaxpedseg.results import FrameResult
 

@@ -9,7 +9,7 @@ import numpy as np
 from jaxpedseg.io.boxes import UNLINKED, BoxRow
 from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.source import Clip
-from jaxpedseg.pipelines.packing import Row, as_detections
+from jaxpedseg.pipelines.evidence.packing import Row, as_detections
 from jaxpedseg.scene.tracks import Detections
 
 MOST_PEOPLE, MOST_DETECTIONS = 255, 1024

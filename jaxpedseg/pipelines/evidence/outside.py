@@ -9,12 +9,19 @@ from jaxpedseg.clues import Clue, Detect, Evidence, Segment
 from jaxpedseg.io.boxes import UNLINKED, Boxes
 from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.source import Clip, Pixels, Source
-from jaxpedseg.pipelines.given import MOST_PEOPLE
-from jaxpedseg.pipelines.keyframes import KeyFrames
-from jaxpedseg.pipelines.packing import Row, as_detections, as_hints, as_row, checked, merged
+from jaxpedseg.pipelines.evidence.given import MOST_PEOPLE
+from jaxpedseg.pipelines.evidence.keyframes import KeyFrames
+from jaxpedseg.pipelines.evidence.packing import (
+    Row,
+    as_detections,
+    as_hints,
+    as_row,
+    checked,
+    merged,
+)
+from jaxpedseg.pipelines.evidence.stored import Stored
 from jaxpedseg.pipelines.reporter import Reporter
 from jaxpedseg.pipelines.settings import files_among
-from jaxpedseg.pipelines.stored import Stored
 from jaxpedseg.pipelines.stream import Stream
 from jaxpedseg.scene import Hints
 from jaxpedseg.scene.tracks import Detections

@@ -9,7 +9,7 @@ from jaxtyping import UInt8
 from jaxpedseg.clues import Clue
 from jaxpedseg.io.boxes import BoxRow
 from jaxpedseg.io.source import Clip, Pixels
-from jaxpedseg.pipelines.labelled import Labelled
+from jaxpedseg.pipelines.evidence.labelled import Labelled
 from jaxpedseg.pipelines.stream import Stream
 
 BLOCK_BYTES = 256 << 20

@@ -10,9 +10,9 @@ from jaxpedseg.clues import Clue
 from jaxpedseg.io.boxes import Boxes, read_boxes
 from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.source import Clip, Source
-from jaxpedseg.pipelines.backwards import rows_before
-from jaxpedseg.pipelines.given import GivenBoxes, rounded_up
-from jaxpedseg.pipelines.labelled import Labelled
+from jaxpedseg.pipelines.evidence.backwards import rows_before
+from jaxpedseg.pipelines.evidence.given import GivenBoxes, rounded_up
+from jaxpedseg.pipelines.evidence.labelled import Labelled
 from jaxpedseg.pipelines.reporter import Reporter
 from jaxpedseg.pipelines.stream import Stream
 

@@ -1,0 +1,1 @@
+"""Boxes, labels, callables and networks on their way into the scan. `outside` joins them all."""
