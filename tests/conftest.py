@@ -10,6 +10,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# The files that compile for longest, which start first so that neither worker is left waiting.
+SLOWEST = ("test_gradients.py", "test_api.py", "test_tune.py", "test_scene.py", "test_evidence.py")
+
+
+def pytest_collection_modifyitems(items):
+    order = {name: place for place, name in enumerate(SLOWEST)}
+    items.sort(key=lambda item: order.get(item.path.name, len(order)))
+
+
 def pytest_configure(config):
     """Workers and subprocesses share compiled programs, and the user's own cache stays as it is."""
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
@@ -25,6 +34,25 @@ def clips():
     if not folder.is_dir():
         pytest.skip("the real clips are not here")
     return folder
+
+
+@pytest.fixture(scope="session")
+def clip():
+    """The demo's street, small. Tests that run it share one compiled scene."""
+    from jaxpedseg import synthetic
+
+    return synthetic.render(synthetic.demo_scene(size=(320, 180), frames=40))
+
+
+@pytest.fixture(scope="module")
+def video(clip, tmp_path_factory):
+    from jaxpedseg.io.movie import MovieWriter
+
+    path = tmp_path_factory.mktemp("input") / "street.mp4"
+    with MovieWriter(path, clip.fps, crf=12) as movie:
+        for index, frame in enumerate(clip.frames):
+            movie.write(frame, index / clip.fps)
+    return path
 
 
 @pytest.fixture(scope="session")

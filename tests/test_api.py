@@ -7,24 +7,10 @@ import numpy as np
 import pytest
 
 import jaxpedseg
-from jaxpedseg import background, metrics, scene, synthetic
+from jaxpedseg import background, metrics, scene
 from jaxpedseg.cli import main
 from jaxpedseg.io.movie import MovieWriter
 from jaxpedseg.pipelines.feeding import Feeding
-
-
-@pytest.fixture(scope="module")
-def clip():
-    return synthetic.render(synthetic.demo_scene(size=(320, 180), frames=40))
-
-
-@pytest.fixture(scope="module")
-def video(clip, tmp_path_factory):
-    path = tmp_path_factory.mktemp("input") / "street.mp4"
-    with MovieWriter(path, clip.fps, crf=12) as movie:
-        for index, frame in enumerate(clip.frames):
-            movie.write(frame, index / clip.fps)
-    return path
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +53,9 @@ def test_a_run_that_finds_nobody_says_so(tmp_path, capsys):
     with MovieWriter(tmp_path / "black.mp4", 25) as movie:
         movie.write(np.zeros((180, 320, 3), np.uint8), 0)
     assert main(["run", str(tmp_path / "black.mp4"), "-o", str(tmp_path / "out")]) == 0
-    assert "found nobody in 1 frame;" in capsys.readouterr().out
+    said = capsys.readouterr()
+    assert "found nobody in 1 frame;" in said.out
+    assert "give --boxes" in said.err
     assert (tmp_path / "out" / "tracks.txt").read_text() == ""
 
 

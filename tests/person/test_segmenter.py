@@ -57,22 +57,6 @@ def test_the_papers_skeleton_improves_real_masks(clips):
     assert f_of_paper(*labelled) > max(0.75, f_of_paper(*labelled, skeleton=0.0) + 0.01)
 
 
-def test_the_defaults_segment_a_walker_and_gradients_reach_their_weights(clip):
-    def loss(params, frames):
-        log_odds = follow(person.Config(**SMALL), params, frames, clip.boxes[:, 0])
-        return jax.nn.softplus(jnp.where(clip.masks > 0, -log_odds, log_odds)).mean(), log_odds
-
-    gradient_of = jax.jit(jax.grad(loss, has_aux=True))
-    gradient, log_odds = gradient_of(person.Params(), clip.frames)
+def test_the_defaults_segment_a_walker(clip):
+    log_odds = compiled(person.Config(**SMALL), person.Params(), clip.frames, clip.boxes[:, 0])
     assert metrics.overlap(clip.masks > 0, np.array(log_odds) > 0).f_measure > 0.85
-    reached = (
-        gradient.moving.colour,
-        gradient.moving.epsilon,
-        gradient.learning.person_memory,
-        gradient.pose.likelihoods.silhouette_weight,
-        gradient.pose.dynamics.phase_noise,
-        gradient.pose.freedom.hip,
-    )
-    assert np.all(np.array(reached) != 0)
-    on_black, _ = gradient_of(person.Params(), np.zeros_like(clip.frames))
-    assert np.isfinite(jax.tree.leaves((gradient, on_black))).all()

@@ -10,9 +10,8 @@ import pytest
 from PIL import Image
 
 import jaxpedseg
-from jaxpedseg import FrameResult, InputError, scene, synthetic, tuning
+from jaxpedseg import FrameResult, InputError, scene, tuning
 from jaxpedseg.cli import main
-from jaxpedseg.io.movie import MovieWriter
 from jaxpedseg.io.writer import write_result
 from jaxpedseg.tuner import tune
 from jaxpedseg.tuner.footage import Footage
@@ -22,20 +21,6 @@ from jaxpedseg.tuner.rounds import Labelled
 
 FRAMES = range(13, 41, 3)
 QUICK = {"rounds": 1, "steps": 2}
-
-
-@pytest.fixture(scope="module")
-def clip():
-    return synthetic.render(synthetic.demo_scene(size=(320, 180), frames=40))
-
-
-@pytest.fixture(scope="module")
-def video(clip, tmp_path_factory):
-    path = tmp_path_factory.mktemp("input") / "street.mp4"
-    with MovieWriter(path, clip.fps, crf=12) as movie:
-        for index, frame in enumerate(clip.frames):
-            movie.write(frame, index / clip.fps)
-    return path
 
 
 def label(folder, masks, frames):

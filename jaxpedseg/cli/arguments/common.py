@@ -51,7 +51,7 @@ def add_cluster(command: argparse.ArgumentParser) -> None:
         "--cluster",
         type=_cluster,
         metavar="auto|HOST:PORT,COUNT,INDEX",
-        help="share the inputs among COUNT hosts, of which this is INDEX and 0 listens at "
+        help="share the work among COUNT hosts, of which this is INDEX and 0 listens at "
         "HOST:PORT; 'auto' asks Slurm, Open MPI, Kubernetes or the TPU pod",
     )
 
