@@ -71,7 +71,7 @@ def without_parts(params: Params, roster: Roster, found: Newcomers) -> Newcomers
     growing = jnp.concatenate([roster.alive & (roster.age < params.growing), found.ids != 0])
     wholes = growing & (stretch.sum(1) > params.reach)
     within = share_within(found.boxes[:, None], stretched(boxes, stretch)) > 0.5
-    earlier = jnp.tri(*within.shape, len(roster.ids) - 1, bool)
+    earlier = jnp.tri(len(within), len(boxes), len(roster.ids) - 1, bool)
     return found._replace(ids=found.ids * ~(wholes & within & earlier).any(1))
 
 
