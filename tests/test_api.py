@@ -37,6 +37,7 @@ def test_an_array_gives_what_its_file_gives(result, video):
     np.testing.assert_equal(everything(jaxpedseg.run(frames)), everything(result))
 
 
+@pytest.mark.slow
 def test_the_chunk_length_does_not_matter(result, video):
     np.testing.assert_equal(everything(jaxpedseg.stream(video, chunk=3)), everything(result))
 
@@ -59,6 +60,7 @@ def test_a_run_that_finds_nobody_says_so(tmp_path, capsys):
     assert (tmp_path / "out" / "tracks.txt").read_text() == ""
 
 
+@pytest.mark.slow
 def test_a_given_id_is_kept_in_every_output_across_its_gaps(clip, video, tmp_path):
     boxed = [*range(3, 12), *range(20, 38)]
     rows = [[n, 70000, *clip.boxes[n - 1, 1] + [1, 1, 0, 0]] for n in boxed]
@@ -115,6 +117,7 @@ def test_wrong_options_are_refused_before_any_work(clip, options, error, expecte
         jaxpedseg.stream(iter(clip.frames), **options)
 
 
+@pytest.mark.slow
 def test_the_examples_of_the_manual_run(tmp_path, monkeypatch):
     page = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)

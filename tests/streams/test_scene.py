@@ -11,6 +11,8 @@ import pytest
 import jaxpedseg
 from jaxpedseg import driver, metrics, program, scene, streams, synthetic
 
+pytestmark = pytest.mark.slow
+
 BATCHED = """if True:
     import sys, numpy as np, jaxpedseg
 

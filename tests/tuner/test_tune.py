@@ -19,6 +19,8 @@ from jaxpedseg.tuner.lessons import MOST_TAUGHT, read_lessons, split
 from jaxpedseg.tuner.recording import Recorder
 from jaxpedseg.tuner.rounds import Labelled
 
+pytestmark = pytest.mark.slow
+
 FRAMES = range(13, 41, 3)
 QUICK = {"rounds": 1, "steps": 2}
 
@@ -44,21 +46,23 @@ def labels(generous, tmp_path_factory):
 def test_the_command_gains_on_unseen_frames_and_reports_what_run_gives(
     video, labels, generous, tmp_path, capsys
 ):
-    file = tmp_path / "new" / "params.json"
+    file, stingy = tmp_path / "new" / "params.json", tmp_path / "stingy.json"
+    stingy.write_text('{"version": 1, "params": {"person": {"fixed": {"within": -3}}}}')
     arguments = ["tune", str(video), "--labels", str(labels), "-o", str(file)]
+    arguments += ["--params", str(stingy)]
     assert main([*arguments, "--rounds", "4", "--steps", "5", "--rate", "0.1"]) == 0
     assert "3 frames held back" in capsys.readouterr().out
     assert Image.open(tmp_path / "new" / "params.loss.png").width > 500
     record = json.loads(file.read_text())["tuning"]
     held_back = label(tmp_path / "held", generous, *record["held_back"])
     unseen, errors = label(tmp_path / "unseen", generous, set(range(1, 41)) - set(FRAMES)), {}
-    for when, params in (("before", "default"), ("after", file)):
+    for when, params in (("before", stingy), ("after", file)):
         jaxpedseg.run(video, tmp_path / when, params=params, overlay=False)
         scores = jaxpedseg.evaluate(tmp_path / when, held_back)
         expected = {"mask_error": 1 - scores["mask_f"], "person_error": 1 - scores["person_f"]}
         assert record[when] == pytest.approx(expected, abs=2e-3)
         errors[when] = 1 - jaxpedseg.evaluate(tmp_path / when, unseen)["mask_f"]
-    assert errors["after"] < 0.95 * errors["before"]
+    assert errors["after"] < 0.8 * errors["before"]
 
     written = file.read_bytes()
     assert main(arguments) == 1

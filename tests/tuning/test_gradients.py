@@ -77,6 +77,7 @@ def scene_replays(config, clip):
         )
 
 
+@pytest.mark.slow
 def test_every_tunable_leaf_has_a_gradient_through_the_scan_of_a_run(clip):
     usual = person.Config(window=WINDOW)
     with_the_papers_cues = dataclasses.replace(
@@ -96,6 +97,7 @@ def test_every_tunable_leaf_has_a_gradient_through_the_scan_of_a_run(clip):
     assert not unreached, " ".join(unreached)
 
 
+@pytest.mark.slow
 def test_a_persons_replay_agrees_with_finite_differences(clip):
     config, start = scene.Config(person=person.Config(window=WINDOW)), scene.Params()
     free, boxes = tuning.chosen(["masks"]), np.float32(clip.boxes[-2:, 0])
