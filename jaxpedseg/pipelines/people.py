@@ -138,7 +138,7 @@ def _frames(
         return scene.Observation(*fields)
 
     outputs = feeding.scan(
-        _init,
+        init,
         _padded_step,
         config,
         params,
@@ -179,7 +179,8 @@ def _with_mattes(frames: Generator[FrameResult]) -> Generator[FrameResult]:
             yield dataclasses.replace(frame, people=tuple(people))
 
 
-def _init(config: scene.Config, params: scene.Params, frames: Array, seed: Array) -> PyTree:
+def init(config: scene.Config, params: scene.Params, frames: Array, seed: Array) -> PyTree:
+    """The scene's state and the look-ahead's, before a run's first frame."""
     return scene.init(config, params, frames, seed, FIRST_TRACKER_ID), scene.lookahead.init(config)
 
 

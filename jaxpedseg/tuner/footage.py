@@ -17,7 +17,6 @@ from jaxpedseg.io.reader import Video, open_video
 from jaxpedseg.io.source import Clip
 from jaxpedseg.pipelines import people
 from jaxpedseg.pipelines.evidence.outside import Outside
-from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID
 from jaxpedseg.program import prepare
 
 
@@ -69,7 +68,7 @@ class Footage:
             first = next(observations)
             count = 1 if self._live else config.background.priming_frames
             priming = driver.stacked_like(first.frame, count)
-            start = driver.starting(_init, config, values, priming, self._seed)
+            start = driver.starting(people.init, config, values, priming, self._seed)
             step = prepare(_step, (config,), values, start.results[0], first)
             record = step.results[1].record
             look_ahead = prepare(
@@ -95,10 +94,6 @@ class Footage:
             fields: Any = image, np.float32(time - before), *self._outside.at(number, image)
             yield scene.Observation(*fields)
             before = time
-
-
-def _init(config: scene.Config, params: scene.Params, frames: Array, seed: Array) -> PyTree:
-    return scene.init(config, params, frames, seed, FIRST_TRACKER_ID), scene.lookahead.init(config)
 
 
 def _step(

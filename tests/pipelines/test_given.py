@@ -4,6 +4,7 @@ import pytest
 from jaxpedseg import InputError, open_video
 from jaxpedseg.io.boxes import read_boxes
 from jaxpedseg.pipelines.evidence.given import GivenBoxes
+from jaxpedseg.pipelines.evidence.packing import as_detections
 from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID, Reporter
 from jaxpedseg.scene.people import People
 
@@ -13,6 +14,10 @@ CLIP = open_video(np.zeros((10, 48, 64, 3), np.uint8))
 def given(table):
     rows = read_boxes(table)
     return GivenBoxes(rows, CLIP, Reporter(rows).labels)
+
+
+def at(boxes, frame):
+    return as_detections(boxes.rows(frame), boxes.most)
 
 
 def report(reporter, ids, box=(-5, 10, 20, 50)):
@@ -28,23 +33,23 @@ def report(reporter, ids, box=(-5, 10, 20, 50)):
 
 def test_gaps_are_filled_from_an_ids_first_row_to_its_last():
     boxes = given([[2, 5, 1, 1, 10, 20], [6, 5, 9, 1, 10, 40]])
-    frames = [boxes.at(frame) for frame in range(1, 8)]
+    frames = [at(boxes, frame) for frame in range(1, 8)]
     assert [frame.ids.sum() for frame in frames] == [0, 5, 5, 5, 5, 5, 0]
     assert [frame.measured.sum() for frame in frames] == [0, 1, 0, 0, 0, 1, 0]
-    np.testing.assert_array_equal(boxes.at(3).boxes[0], [2, 0, 10, 25])
+    np.testing.assert_array_equal(at(boxes, 3).boxes[0], [2, 0, 10, 25])
 
 
 def test_confidences_on_any_scale_become_ranks():
     boxes = given([[1, -1, left, 1, 9, 9, score] for left, score in enumerate([80, -3, 5, 5], 1)])
-    assert boxes.at(1).scores[:4].tolist() == [1, 0.25, 0.75, 0.75]
-    assert boxes.at(1).ids[:5].tolist() == [-1, -1, -1, -1, 0]
+    assert at(boxes, 1).scores[:4].tolist() == [1, 0.25, 0.75, 0.75]
+    assert at(boxes, 1).ids[:5].tolist() == [-1, -1, -1, -1, 0]
 
 
 @pytest.mark.parametrize(("people", "slots"), [(1, 16), (16, 16), (17, 32), (255, 255)])
 def test_there_is_room_for_everyone_in_steps_of_sixteen(people, slots):
     boxes = given([[1, person, 1, 1, 9, 9] for person in range(1, people + 1)])
     assert boxes.capacity == slots
-    assert np.count_nonzero(boxes.at(1).ids) == people
+    assert np.count_nonzero(at(boxes, 1).ids) == people
 
 
 @pytest.mark.parametrize(
@@ -61,7 +66,7 @@ def test_boxes_that_cannot_belong_to_the_clip_are_refused(table, cause):
 
 
 def test_a_stray_box_is_left_out_with_a_warning(caplog):
-    assert given([[1, 1, 100, 1, 9, 9], [1, 2, 1, 1, 9, 9]]).at(1).ids.sum() == 2
+    assert at(given([[1, 1, 100, 1, 9, 9], [1, 2, 1, 1, 9, 9]]), 1).ids.sum() == 2
     assert "boxes[0]: the box lies outside" in caplog.text
 
 

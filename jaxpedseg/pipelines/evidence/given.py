@@ -9,15 +9,15 @@ import numpy as np
 from jaxpedseg.io.boxes import UNLINKED, BoxRow
 from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.source import Clip
-from jaxpedseg.pipelines.evidence.packing import Row, as_detections
-from jaxpedseg.scene.tracks import Detections
+from jaxpedseg.pipelines.evidence.packing import Row
+from jaxpedseg.scene.paint import MOST_SLOTS
 
-MOST_PEOPLE, MOST_DETECTIONS = 255, 1024
+MOST_PEOPLE, MOST_DETECTIONS = MOST_SLOTS, 1024
 _STEP = 16  # Sizes grow in steps, so that few shapes are ever compiled.
 
 
 class GivenBoxes:
-    """A boxes file as one `Detections` a frame, all of one shape. Ids go by their `labels`.
+    """A boxes file as the rows of each frame, with its gaps filled. Ids go by their `labels`.
 
     Those in `onward` are followed beyond their last row.
     """
@@ -65,9 +65,6 @@ class GivenBoxes:
 
     def rows(self, frame: int) -> Sequence[Row]:
         return self._frames.get(frame, ())
-
-    def at(self, frame: int) -> Detections:
-        return as_detections(self.rows(frame), self.most)
 
 
 def _in_view(rows: Sequence[BoxRow], clip: Clip) -> Sequence[BoxRow]:

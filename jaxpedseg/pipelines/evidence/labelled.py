@@ -15,6 +15,7 @@ from jaxpedseg.io.documents import read_document
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.folder import RECORD
 from jaxpedseg.io.labels import Labels, has_ids
+from jaxpedseg.io.loading import mask_values
 from jaxpedseg.io.rows import TRACKS
 from jaxpedseg.io.source import Clip
 
@@ -30,7 +31,7 @@ class Labelled:
         self._shape = clip.height, clip.width
         self.rows = read_boxes(folder / TRACKS) if (folder / TRACKS).exists() else []
         record = read_document(folder / RECORD) if (folder / RECORD).exists() else {}
-        self._ids = {value: int(id) for id, value in record.get("mask_values", {}).items()}
+        self._ids = {value: id for id, value in mask_values(record).items()}
         self._joints = labels.joints or {}
         frames = sorted(labels.masks.keys() | self._joints.keys())
         if frames and frames[-1] > clip.length:
