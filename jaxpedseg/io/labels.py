@@ -14,25 +14,32 @@ from jaxpedseg.io.folder import IGNORE, MASKS
 from jaxpedseg.io.joints import read_joints
 from jaxpedseg.io.loading import numbered_images
 from jaxpedseg.io.rows import JOINTS_FILE, TRACKS
+from jaxpedseg.io.source import Clip
 from jaxpedseg.results import FOREGROUND
 
 
 class Labels:
-    """What a labels or result folder says, by frame and then by id."""
+    """What a labels or result folder says, by frame and then by id. They must fit any `clip`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, clip: Clip | None = None) -> None:
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder")
         if not any((folder / name).exists() for name in (MASKS, TRACKS, JOINTS_FILE)):
             raise InputError(f"{folder} holds none of {MASKS}/, {TRACKS} and {JOINTS_FILE}")
-        self.folder = folder
+        self.folder, self._clip = folder, clip
         self.masks = numbered_images(folder / MASKS)
         self._ignored = numbered_images(folder / IGNORE)
+        if clip and (last := max([*self.masks, *(self.joints or ())], default=0)) > clip.length:
+            raise InputError(
+                f"{folder} has labels for frame {last}, but {clip.name} has {clip.length} frames"
+            )
 
     def mask(self, frame: int, shape: tuple[int, ...] | None = None) -> pictures.Mask:
         """The frame's ids, which must be of this shape if one is given."""
         if frame not in self.masks:
             raise InputError(f"{self.folder} has no mask for frame {frame}")
+        if self._clip:
+            return _read(self.masks[frame], (self._clip.height, self._clip.width), "the video")
         return _read(self.masks[frame], shape)
 
     def scored(self, frame: int, shape: tuple[int, ...]) -> Bool[np.ndarray, "height width"]:
@@ -67,9 +74,11 @@ def has_ids(mask: pictures.Mask) -> bool:
     return mask.dtype != np.uint8 or not (mask == FOREGROUND).any()
 
 
-def _read(file: Path, shape: tuple[int, ...] | None) -> pictures.Mask:
+def _read(
+    file: Path, shape: tuple[int, ...] | None, of: str = "the labelled mask"
+) -> pictures.Mask:
     mask = pictures.decode(file)[0]
     if shape and mask.shape != shape:
         found, wanted = (f"{width}x{height}" for height, width in (mask.shape, shape))
-        raise InputError(f"{file} is {found}, but the labelled mask is {wanted}")
+        raise InputError(f"{file} is {found}, but {of} is {wanted}")
     return mask

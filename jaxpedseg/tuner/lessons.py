@@ -42,20 +42,11 @@ class Lessons:
 
 
 def read_lessons(folder: Path, clip: Clip) -> Lessons:
-    labels, shape = Labels(folder), (clip.height, clip.width)
+    labels, shape = Labels(folder, clip), (clip.height, clip.width)
     masks, joints = _trusted(labels)
-    if (last := max([*masks, *joints], default=0)) > clip.length:
-        raise InputError(
-            f"{folder} has labels for frame {last}, and {clip.name} has {clip.length} frames"
-        )
     areas = {}
     for frame in masks:
         mask = labels.mask(frame)
-        if mask.shape != shape:
-            raise InputError(
-                f"{labels.masks[frame]} is {mask.shape[1]}x{mask.shape[0]}, "
-                f"and the frames of {clip.name} are {clip.width}x{clip.height}"
-            )
         values = mask[(mask > 0) & labels.scored(frame, shape)]
         areas[frame] = len(values) / max(len(np.unique(values)) if has_ids(mask) else 1, 1)
     return Lessons(labels, shape, areas, {f: list(people.values()) for f, people in joints.items()})

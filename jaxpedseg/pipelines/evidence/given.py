@@ -34,7 +34,7 @@ class GivenBoxes:
                 f"{late.place}: frame {late.frame} is past the end of {clip.name}, "
                 f"which has {clip.length} frames"
             )
-        rows = _in_view(rows, clip)
+        self.in_view = rows = _in_view(rows, clip)
         ranked = np.sort([row.confidence for row in rows])
         ranks = np.searchsorted(ranked, [row.confidence for row in rows], "right") / len(ranked)
         self._frames: dict[int, list[Row]] = defaultdict(list)

@@ -27,17 +27,12 @@ class Labelled:
     """The folder's masks and joints as clues, and its boxes as `rows`. All is checked at once."""
 
     def __init__(self, folder: str | os.PathLike[str], clip: Clip) -> None:
-        self._labels = labels = Labels(folder := Path(folder))
+        self._labels = labels = Labels(folder := Path(folder), clip)
         self._shape = clip.height, clip.width
         self.rows = read_boxes(folder / TRACKS) if (folder / TRACKS).exists() else []
         record = read_document(folder / RECORD) if (folder / RECORD).exists() else {}
         self._ids = {value: id for id, value in mask_values(record).items()}
         self._joints = labels.joints or {}
-        frames = sorted(labels.masks.keys() | self._joints.keys())
-        if frames and frames[-1] > clip.length:
-            raise InputError(
-                f"{folder} has labels for frame {frames[-1]}, but {clip.name} has {clip.length}"
-            )
 
         self._naming_frame = 0
         self.first_frames: dict[int, int] = {row.id: row.frame for row in self.rows[::-1]}
@@ -45,7 +40,7 @@ class Labelled:
         self.most = 0
         """The most people that one frame has."""
         unnamed = 0
-        for frame in frames:
+        for frame in sorted(labels.masks.keys() | self._joints.keys()):
             clues = self.clues(frame)
             self.most = max(self.most, len({clue.id or clue for clue in clues}))
             for clue in clues:
@@ -72,9 +67,6 @@ class Labelled:
         if frame not in self._labels.masks:
             return
         mask = self._labels.mask(frame)
-        if mask.shape != self._shape:
-            found, wanted = (f"{width}x{height}" for height, width in (mask.shape, self._shape))
-            raise InputError(f"{self._labels.masks[frame]} is {found}, but the video is {wanted}")
         if has_ids(mask):
             for value in np.flatnonzero(np.bincount(mask[mask > 0])).tolist():
                 yield Clue(id=self._ids.get(value, value), mask=mask == value)

@@ -52,9 +52,8 @@ class Stored:
         """Add boxes for the frames before each id's first label, from a run in reverse."""
         if self._labelled:
             starts = {id: f for id, f in self.first_frames.items() if self._may_be_in(id, f - 1)}
-            self._rows = sorted(
-                self._rows + rows_before(self._clip, self._labelled, starts, stream)
-            )
+            earlier = rows_before(self._clip, self._labelled, starts, stream)
+            self._rows = sorted([*self.boxes.in_view, *earlier])
             self.boxes = self._given_boxes()
 
     def clues(self, frame: int) -> list[Clue]:
