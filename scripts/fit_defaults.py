@@ -22,13 +22,13 @@ from jaxpedseg import scene, tuning
 from jaxpedseg.person import appearance, weights
 from jaxpedseg.tuner.batches import Descent, Recording
 from jaxpedseg.tuner.lessons import evenly
-from jaxpedseg.tuner.rounds import Labelled, record
 from jaxpedseg.tuner.schedule import Schedule
+from jaxpedseg.tuner.trials import Labelled
 
 SCHEDULE = Schedule(rounds=1, steps=132, rate=0.05, pull=0.005)
 TAUGHT, REPLAY_BYTES = 24, 3 << 30  # frames of each run, and the memory for all
 LOOSENESS = 0.15  # the most that a side of a box moves outwards, as a share of the box
-FREE = tuning.chosen(["masks"])
+FREE = tuning.chosen(["cues"])
 
 
 class Case(NamedTuple):

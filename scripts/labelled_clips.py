@@ -14,7 +14,7 @@ from jaxpedseg.io.folder import IGNORE, MASKS
 from jaxpedseg.io.pictures import encode_mask
 from jaxpedseg.tuner.footage import Footage
 from jaxpedseg.tuner.lessons import read_lessons
-from jaxpedseg.tuner.rounds import Labelled
+from jaxpedseg.tuner.trials import Labelled
 
 UNSCORED = 255
 

@@ -12,6 +12,7 @@ import numpy as np
 from jaxpedseg import scene
 from jaxpedseg.io.documents import read_document, write_document
 from jaxpedseg.io.errors import InputError
+from jaxpedseg.person import retouch
 from jaxpedseg.tuning.ranges import named, range_of
 
 
@@ -60,13 +61,16 @@ def read_params(path: Path) -> tuple[str, scene.Params]:
 
 def expect_in_range(params: scene.Params) -> None:
     for name, value in named(params).items():
+        allowed, least = range_of(name), np.min(value)
         # As float32, in which a tiny number is 0.
-        if not (allowed := range_of(name)).holds(float(np.float32(value))):
-            raise InputError(f"params.{name} must be {allowed.value}, not {value:g}")
+        if not allowed.holds(float(np.float32(least))):
+            raise InputError(f"params.{name} must be {allowed.value}, not {least:g}")
 
 
 def as_plain(params: Any) -> Any:
     """Nested dictionaries of numbers, each in the fewest digits that give the same float32."""
+    if params is None:
+        return None
     if hasattr(params, "_fields"):
         params = params._asdict()
     if isinstance(params, dict):
@@ -79,6 +83,12 @@ def _overridden(default: Any, given: Any, key: str) -> Any:
     def wrong(expected: str) -> InputError:
         return InputError(f"{key} must be {expected}, not {json.dumps(given)[:40]}")
 
+    if default is None:  # Only the retouch may be absent, and it has no values to fall back on.
+        if given is None:
+            return None
+        default = retouch.blank()
+        if not isinstance(given, dict) or given.keys() != set(default._fields):
+            raise wrong(f"null, or an object with {' and '.join(default._fields)}")
     if hasattr(default, "_fields"):
         if not isinstance(given, dict):
             raise wrong(f"an object with keys such as {default._fields[0]}")
@@ -89,7 +99,9 @@ def _overridden(default: Any, given: Any, key: str) -> Any:
         )
     if np.ndim(default):
         if not isinstance(given, list) or len(given) != len(default):
-            raise wrong(f"a list of {len(default)} numbers")
+            raise wrong(
+                f"a list of {len(default)} {'lists' if np.ndim(default) > 1 else 'numbers'}"
+            )
         values = tuple(_overridden(d, given[i], f"{key}[{i}]") for i, d in enumerate(default))
         return values if isinstance(default, tuple) else np.array(values, np.float32)
     if type(given) not in (int, float) or not abs(given) < 3e38:

@@ -1,6 +1,6 @@
 """Joint segmentation and pose tracking (Li, Zhou and Wu 2013) of one person in one window."""
 
-from jaxpedseg.person import cues, paper_cues
+from jaxpedseg.person import cues, paper_cues, retouch
 from jaxpedseg.person.figure import Figure, no_figure
 from jaxpedseg.person.mask import Mask, lift
 from jaxpedseg.person.segmenter import Output, State, init, step, vacant
@@ -22,6 +22,7 @@ __all__ = [
     "no_figure",
     "observe",
     "paper_cues",
+    "retouch",
     "step",
     "vacant",
     "window_around",

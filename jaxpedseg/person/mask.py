@@ -24,6 +24,10 @@ class Mask(NamedTuple):
             jnp.array([columns, rows]) - 0.5
         )
 
+    def guide(self, rgb: Image) -> Image | Plane:
+        """What the coefficients apply to: colours in [0, 1], or their grey."""
+        return rgb if self.coefficients.shape[-1] == 4 else to_grey(rgb)
+
 
 def lift(mask: Mask, frame: Frame, corner: Num[Array, "2"] | None = None) -> Plane:
     """The person's log odds at each pixel of a frame, with edges as sharp as the frame's.
@@ -34,6 +38,5 @@ def lift(mask: Mask, frame: Frame, corner: Num[Array, "2"] | None = None) -> Pla
     origin = mask.window.from_source(jnp.zeros(2) if corner is None else corner)
     window = Window(origin, 1 / mask.window.step)
     coefficients = sample_window(mask.coefficients, window, shape)
-    guide = frame / 255 if coefficients.shape[-1] == 4 else to_grey(frame / 255)
     inside = window_inside(window, shape, mask.coefficients.shape)
-    return jnp.where(inside > 0, apply_coefficients(coefficients, guide), _NOBODY)
+    return jnp.where(inside > 0, apply_coefficients(coefficients, mask.guide(frame / 255)), _NOBODY)

@@ -16,10 +16,11 @@ from jaxpedseg.person.cues import Context, hear, total
 from jaxpedseg.person.figure import Figure, describe
 from jaxpedseg.person.mask import Mask
 from jaxpedseg.person.motion import measure
+from jaxpedseg.person.retouch import retouched
 from jaxpedseg.person.settings import Config, Params
 from jaxpedseg.person.view import View
 from jaxpedseg.person.weights import Weights
-from jaxpedseg.pose import tracker
+from jaxpedseg.pose import Pose, tracker
 from jaxpedseg.pose.likelihoods import Sight
 from jaxpedseg.pose.placement import whole_body
 from jaxpedseg.pose.settings import Params as PoseParams
@@ -76,8 +77,14 @@ def step(
     tracked, posed = tracker.step(config.pose, params.pose, state.pose, key, seen)
     coefficients, mask = segment(config, weights, context._replace(pose=posed.pose))
     learned = appearance.updated(params.learning, context.past, view, context.bins, mask, dt)
-    output = Output(Mask(view.window, coefficients), describe(view, posed, mask))
-    return State(learned, tracked), output
+    shown = reported(params, view, posed.pose, coefficients)
+    return State(learned, tracked), Output(shown, describe(view, posed, mask))
+
+
+def reported(params: Params, view: View, pose: Pose, coefficients: Image) -> Mask:
+    """The mask to show. The cues never see the retouch, or its errors would build up."""
+    mask = Mask(view.window, coefficients)
+    return mask if params.retouch is None else retouched(params.retouch, view, pose, mask)
 
 
 def cue_weights(params: Params, view: View) -> Weights:

@@ -9,6 +9,7 @@ from jaxpedseg.arrays import Scalar
 from jaxpedseg.person import cues, paper_cues
 from jaxpedseg.person.appearance import Learning
 from jaxpedseg.person.cues import Cue
+from jaxpedseg.person.retouch import Retouch
 from jaxpedseg.person.weights import FOR_MOVING_CAMERA, Weights
 from jaxpedseg.pose import settings as pose_settings
 
@@ -50,6 +51,8 @@ class Params(NamedTuple):
     template_weight: Scalar = 3.0  # log odds inside the first frame's template
     least_first_foreground: Scalar = 0.2  # the share of a new box below which it counts for less
     sight_scale: Scalar = 2.0  # the evidence at which the pose is nearly sure of a pixel
+    retouch: Retouch | None = None
+    """Only `tune` makes one. Runs that have one share a compiled program of their own."""
 
 
 # The paper's cost is linear and cut at 1/2, so the sum is not limited, and the mask is nearly hard.

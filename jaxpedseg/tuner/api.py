@@ -17,8 +17,9 @@ from jaxpedseg.pipelines.settings import chosen_model, expect_integer, files_amo
 from jaxpedseg.tuner.footage import Footage
 from jaxpedseg.tuner.lessons import Lessons, read_lessons, split
 from jaxpedseg.tuner.outcome import Tuned, plot_path
-from jaxpedseg.tuner.rounds import Labelled, Watch, fit, unwatched
+from jaxpedseg.tuner.rounds import fit
 from jaxpedseg.tuner.schedule import Schedule
+from jaxpedseg.tuner.trials import Labelled, Watch, unwatched
 
 Place = str | os.PathLike[str]
 
@@ -100,12 +101,12 @@ def _free_leaves(free: str | Sequence[str] | None, clips: list[Lessons]) -> tupl
         leaves = tuning.chosen([free] if isinstance(free, str) else free)
     except ValueError as error:
         raise InputError(str(error)) from None
-    if tuning.replay_kind(leaves) is tuning.PersonReplay:
+    if tuning.replay_kind(leaves) is not tuning.SceneReplay:
         if not masks:
             raise InputError('the labels have no masks; to learn from joints, free "pose"')
         for lessons in clips:
             lessons.skeletons.clear()
-    return leaves
+    return tuple(name for name in leaves if masks or name not in tuning.chosen(["retouch"]))
 
 
 def _expect_room(output: Path, overwrite: bool, inputs: list[Path]) -> None:

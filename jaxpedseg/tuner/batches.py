@@ -1,6 +1,6 @@
 """Steps of the descent over recorded replays, on every device of every host."""
 
-import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -27,29 +27,39 @@ class Descent:
     ) -> None:
         self._start, self._free, self._pull, self._batch = start, free, pull, batch
         self._mesh = streams.mesh()
-        self._state = jax.device_get(tuning.init(free))
+        self._state = jax.device_get(tuning.init(start, free))
         self._random = np.random.default_rng(seed)
 
     @property
     def params(self) -> scene.Params:
-        return jax.tree.map(float, tuning.shifted(self._start, self._free, self._state.offsets))
+        found = tuning.shifted(self._start, self._free, self._state.offsets)
+        return jax.tree.map(lambda leaf: np.array(leaf) if np.ndim(leaf) else float(leaf), found)
 
     def steps(self, recordings: Sequence[Recording], rates: Iterable[float]) -> Iterator[float]:
-        """Take a step at each rate, and yield its loss. The clips take turns."""
+        """Take a step at each rate, and yield its loss."""
         start = self._spread(driver.as_arrays(self._start))
-        clips = [(config, self._shuffled(replays)) for config, replays in recordings if replays]
-        for rate, (config, replays) in zip(rates, self._shuffled(clips), strict=False):
+        for rate, (config, replays) in zip(rates, self._batches(recordings), strict=False):
             params = tuning.Params(start, *self._spread((np.float32(rate), np.float32(self._pull))))
-            batch = self._padded(list(itertools.islice(replays, self._batch)))
             state, losses = driver.compiled(tuning.step)(
                 tuning.Config(config, self._free),
                 self._mesh,
                 params,
                 self._spread(self._state),
-                self._spread(batch, *self._mesh.axis_names),
+                self._spread(self._padded(replays), *self._mesh.axis_names),
             )
             self._state = jax.device_get(state)
             yield float(np.sum(jax.device_get(losses)))
+
+    def _batches(self, recordings: Sequence[Recording]) -> Iterator[Recording]:
+        """The clips take turns, and share a batch where their replays have one shape."""
+        clips = [(config, self._shuffled(replays)) for config, replays in recordings if replays]
+        filling = defaultdict(list)
+        for config, replays in self._shuffled(clips):
+            replay = next(replays)
+            shapes = config, *(leaf.shape for leaf in jax.tree.leaves(replay))
+            filling[shapes].append(replay)
+            if len(filling[shapes]) == self._batch:
+                yield Recording(config, filling.pop(shapes))
 
     def _shuffled(self, items: Sequence) -> Iterator:
         while items:

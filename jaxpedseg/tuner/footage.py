@@ -2,9 +2,9 @@
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import numpy as np
@@ -39,6 +39,12 @@ class Report(NamedTuple):
     people: scene.People
 
 
+class Witness(Protocol):
+    def wants(self, number: int) -> bool: ...
+
+    def add(self, moment: Moment) -> None: ...
+
+
 class Footage:
     def __init__(
         self,
@@ -59,9 +65,9 @@ class Footage:
         self.config = people.fit(config, clip, self._outside, live)
 
     def run(
-        self, params: scene.Params, last: int, notice: Callable[[Moment], None] | None = None
+        self, params: scene.Params, last: int, witness: Witness | None = None
     ) -> Iterator[Report]:
-        """The frames up to `last`. Each one's moment is noticed before the look-ahead holds it."""
+        """The frames up to `last`. A moment is witnessed before the look-ahead holds it."""
         config, lag, values = self.config, self.config.lag, driver.as_arrays(params)
         waiting: deque[tuple[int, Array]] = deque()
         with closing(driver.prefetched(self._observations())) as observations:
@@ -69,20 +75,28 @@ class Footage:
             count = 1 if self._live else config.background.priming_frames
             priming = driver.stacked_like(first.frame, count)
             start = driver.starting(people.init, config, values, priming, self._seed)
-            step = prepare(_step, (config,), values, start.results[0], first)
+            step = prepare(_step, (config,), values, start.results[0], first, donated=1)
             record = step.results[1].record
             look_ahead = prepare(
-                scene.lookahead.step, (config,), values, start.results[1], record, np.True_
+                scene.lookahead.step,
+                (config,),
+                values,
+                start.results[1],
+                record,
+                np.True_,
+                donated=1,
             )
             values = jax.device_put(values)
             state, held = start(values, self.clip.sample(count), self._seed)
             padded = itertools.chain([first], observations, [None] * lag)
             for number, seen in enumerate(itertools.islice(padded, last + lag), 1):
                 if seen is not None:
-                    after, output, joints = step(values, state, seen)
-                    if notice:
-                        notice(Moment(number, state, seen, output, joints))
-                    state = after
+                    # The step reuses the state's memory.
+                    wanted = witness and witness.wants(number)
+                    before = jax.tree.map(np.array, state) if wanted else None
+                    state, output, joints = step(values, state, seen)
+                    if witness and before:
+                        witness.add(Moment(number, before, seen, output, joints))
                     waiting.append((number, output.owners))
                 held, found = look_ahead(values, held, output.record, np.bool_(seen is not None))
                 if number > lag:

@@ -1,9 +1,9 @@
 """What tuning found: the parameters, their scores, and the loss plot."""
 
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,30 +16,50 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True)
+class Round(NamedTuple):
+    """Some parameters, and how a run with them scored."""
+
+    params: scene.Params
+    errors: Errors
+    """On the frames that are held back."""
+    overall: float
+    """The sum of the errors on all labelled frames."""
+    losses: list[float]
+    """Of the steps that led here."""
+
+
+@dataclass(frozen=True, repr=False)
 class Tuned:
-    params: scene.Params = field(repr=False)
-    """Those of `best_round`."""
     preset: str
-    free: tuple[str, ...] = field(repr=False)
+    free: tuple[str, ...]
     held_back: list[list[int]]
     """Each clip's frames that only scored."""
-    errors: list[Errors]
-    """On those frames, at the start and after each round."""
-    losses: list[float] = field(repr=False)
-    """Of each step."""
-    best_round: int
-    """0 if no round beat the start."""
+    rounds: list[Round]
+    """The first is the start."""
+
+    @property
+    def best_round(self) -> int:
+        """The best overall, among those with no held-back error above the start's. It may be 0."""
+        allowed = [
+            index
+            for index, tried in enumerate(self.rounds)
+            if all(tried.errors[name] <= first for name, first in self.before.items())
+        ]
+        return min(allowed, key=lambda index: self.rounds[index].overall)
+
+    @property
+    def params(self) -> scene.Params:
+        return self.rounds[self.best_round].params
 
     @property
     def before(self) -> Errors:
-        return self.errors[0]
+        return self.rounds[0].errors
 
     @property
     def after(self) -> Errors:
-        return self.errors[self.best_round]
+        return self.rounds[self.best_round].errors
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         count = sum(map(len, self.held_back))
         title = f"{count} frame{'s' * (count > 1)} held back"
         lines = [f"{title:22} before   after  removed"]
@@ -57,13 +77,17 @@ class Tuned:
 
         figure = Figure(figsize=(9, 3.5), layout="constrained")
         taught, held = figure.subplots(1, 2)
-        taught.plot(np.arange(len(self.losses)) + 1, self.losses, linewidth=1)
+        done = 0
+        for number, tried in enumerate(self.rounds[1:], 1):
+            steps = np.arange(done, done := done + len(tried.losses)) + 1
+            taught.plot(steps, tried.losses, linewidth=1, label=f"round {number}")
         taught.set(title="Taught frames", xlabel="step", ylabel="loss of the batch")
         for name in self.before:
-            held.plot([errors[name] for errors in self.errors], marker="o", label=name)
+            held.plot([tried.errors[name] for tried in self.rounds], marker="o", label=name)
         held.axvline(self.best_round, color="grey", linestyle=":", label="kept")
-        held.set(title="Held-back frames", xlabel="round", xticks=range(len(self.errors)))
+        held.set(title="Held-back frames", xlabel="round", xticks=range(len(self.rounds)))
         held.legend()
+        taught.legend()
         return figure
 
     def save(self, path: Path) -> None:

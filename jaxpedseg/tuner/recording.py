@@ -2,7 +2,7 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import jax
@@ -11,6 +11,7 @@ from jaxtyping import PyTree
 
 from jaxpedseg import tuning
 from jaxpedseg.io.labels import has_ids
+from jaxpedseg.pose import Pose
 from jaxpedseg.tuner import targets
 from jaxpedseg.tuner.batches import stacked
 from jaxpedseg.tuner.footage import Moment
@@ -18,49 +19,63 @@ from jaxpedseg.tuner.lessons import Lessons
 
 
 class Recorder:
-    """Takes every moment of a run. Past `budget` bytes, it keeps a fair sample of the replays."""
+    """Takes the moments before each taught frame. Past `budget` bytes, it keeps a fair sample."""
 
-    def __init__(self, lessons: Lessons, kind: type[tuning.Replay], span: int, budget: int) -> None:
-        self._lessons, self._kind, self._budget = lessons, kind, budget
+    def __init__(
+        self, lessons: Lessons, kinds: Sequence[type[tuning.Replay]], span: int, budget: int
+    ) -> None:
+        self._lessons, self._budget = lessons, budget
         self._recent: deque[Moment] = deque(maxlen=span)
-        self._kept: list[tuple[float, tuning.Replay]] = []
+        self._kept: dict[type, list[tuple[float, tuning.Replay]]] = {kind: [] for kind in kinds}
         self._random = np.random.default_rng(0)
+        self._wanted = {frame - back for frame in lessons.taught for back in range(span)}
 
-    @property
-    def replays(self) -> list[tuning.Replay]:
-        return [replay for _, replay in sorted(self._kept)]
+    def replays(self, kind: type[tuning.Replay]) -> list[tuning.Replay]:
+        return [replay for _, replay in sorted(self._kept[kind])]
+
+    def wants(self, number: int) -> bool:
+        return number in self._wanted
 
     def add(self, moment: Moment) -> None:
         self._recent.append(moment)
-        if moment.number not in self._lessons.taught or len(self._recent) != self._recent.maxlen:
+        if moment.number not in self._lessons.taught:
             return
         for replay in self._cut(jax.device_get(list(self._recent))):
-            heapq.heappush(self._kept, (self._random.random(), replay))
+            kept = self._kept[type(replay)]
+            heapq.heappush(kept, (self._random.random(), replay))
             size = sum(leaf.nbytes for leaf in jax.tree.leaves(replay))
-            if len(self._kept) > max(self._budget // size, 1):
-                heapq.heappop(self._kept)
+            if len(kept) > max(self._budget // len(self._kept) // size, 1):
+                heapq.heappop(kept)
 
     def _cut(self, moments: list[Any]) -> Iterator[tuning.Replay]:
         first, last = moments[0], moments[-1]
         truth, tracks = self._lessons.truth(last.number), last.output.record.tracks
         reported = (tracks.ids != 0) & tracks.confirmed
         masks = self._mask_targets(truth, last, reported)
-        if self._kind is tuning.SceneReplay:
+        taught = [slot for slot, target in enumerate(masks) if target.stakes.any()]
+        if tuning.RetouchReplay in self._kept:
+            views, found, poses = last.output.views, last.output.masks, _poses(last)
+            everyone = stacked(masks)
+            for slot in taught:
+                yield _row(tuning.RetouchReplay(views, poses, found.coefficients, everyone), slot)
+        if len(moments) != self._recent.maxlen:
+            return
+        if tuning.SceneReplay in self._kept:
             joints = _joint_targets(truth, last, reported)
-            if any(target.stakes.any() for target in masks + joints):
+            if taught or any(target.stakes.any() for target in joints):
                 seen = stacked([moment.seen for moment in moments])
                 yield tuning.SceneReplay(first.before, seen, stacked(masks), stacked(joints))
-            return
-        since = first.output.record.tracks
-        for slot in np.flatnonzero((since.ids == tracks.ids) & ~since.born).tolist():
-            if masks[slot].stakes.any():
-                yield tuning.PersonReplay(
-                    _row(first.before.people.appearance, slot),
-                    stacked([_row(m.output.views, slot) for m in moments]),
-                    stacked([_row(m.output.record.figures.pose, slot) for m in moments]),
-                    stacked([m.seen.dt for m in moments]),
-                    masks[slot],
-                )
+        if tuning.PersonReplay in self._kept:
+            since = first.output.record.tracks
+            for slot in taught:
+                if since.ids[slot] == tracks.ids[slot] and not since.born[slot]:
+                    yield tuning.PersonReplay(
+                        _row(first.before.people.appearance, slot),
+                        stacked([_row(moment.output.views, slot) for moment in moments]),
+                        stacked([_row(_poses(moment), slot) for moment in moments]),
+                        stacked([moment.seen.dt for moment in moments]),
+                        masks[slot],
+                    )
 
     def _mask_targets(
         self, truth: targets.Truth, moment: Any, reported: np.ndarray
@@ -95,6 +110,10 @@ def _joint_targets(
     matched = targets.matched_skeletons(truth.skeletons, moment.joints[slots], heights[slots])
     skeletons = {slots[index]: skeleton for index, (skeleton, _) in matched.items()}
     return [targets.joint_target(skeletons.get(slot), h) for slot, h in enumerate(heights)]
+
+
+def _poses(moment: Moment) -> Pose:
+    return moment.output.record.figures.pose
 
 
 def _row(tree: PyTree, index: int) -> PyTree:

@@ -1,8 +1,8 @@
 from .descent import Batch, Config, Params, State, init, step
-from .leaves import GROUPS, chosen, shifted
+from .leaves import GROUPS, chosen, no_offsets, shifted, with_blank_retouch, without_blank_retouch
 from .losses import JointTarget, MaskTarget, joint_loss, mask_loss
 from .ranges import Range, is_tunable, named, range_of
-from .replays import PersonReplay, Replay, SceneReplay, replay_kind
+from .replays import PersonReplay, Replay, RetouchReplay, SceneReplay, replay_kind
 
 __all__ = [
     "GROUPS",
@@ -14,6 +14,7 @@ __all__ = [
     "PersonReplay",
     "Range",
     "Replay",
+    "RetouchReplay",
     "SceneReplay",
     "State",
     "chosen",
@@ -22,8 +23,11 @@ __all__ = [
     "joint_loss",
     "mask_loss",
     "named",
+    "no_offsets",
     "range_of",
     "replay_kind",
     "shifted",
     "step",
+    "with_blank_retouch",
+    "without_blank_retouch",
 ]

@@ -12,13 +12,14 @@ from jaxtyping import Array, Float
 
 from jaxpedseg import scene
 from jaxpedseg.arrays import Scalar
-from jaxpedseg.tuning.leaves import shifted
+from jaxpedseg.tuning.leaves import no_offsets, shifted
 from jaxpedseg.tuning.replays import Losses, Replay
 
 FARTHEST = 4.0  # offset: a weight changes by a factor of 55 at most
 _ADAM = optax.chain(
     optax.zero_nans(), optax.clip_by_global_norm(1.0), optax.scale_by_adam(0.8, 0.98, 1e-4)
 )
+_RUNNING_MEAN = optax.ema(0.95)
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class State(NamedTuple):
     offsets: Float[Array, " free"]
     """`shifted` turns them into parameters."""
     moments: optax.OptState
+    usual_loss: optax.OptState
+    """A running mean over the batches."""
 
 
 class Batch(NamedTuple):
@@ -50,17 +53,18 @@ class Batch(NamedTuple):
     """They sum to 1, and are 0 for rows that only pad."""
 
 
-def init(free: tuple[str, ...]) -> State:
-    offsets = jnp.zeros(len(free))
-    return State(offsets, _ADAM.init(offsets))
+def init(start: scene.Params, free: tuple[str, ...]) -> State:
+    offsets = no_offsets(start, free)
+    return State(offsets, _ADAM.init(offsets), _RUNNING_MEAN.init(jnp.zeros(())))
 
 
 def step(
     config: Config, mesh: Mesh, params: Params, state: State, batch: Batch
 ) -> tuple[State, Losses]:
-    """One step down the logarithm of the batch's loss, plus the pull towards the start.
+    """One step down the batch's loss, plus the pull towards the start.
 
-    With the logarithm, the rate and the pull mean the same on easy and on hard footage.
+    The loss counts as a share of the usual one, so that the pull means the same on easy and on hard
+    footage. As a share of its own, a hard batch would count for no more than an easy one.
     """
     losses, gradient = jax.shard_map(
         lambda *shards: lax.psum(_summed(config, *shards), mesh.axis_names),
@@ -69,10 +73,11 @@ def step(
         out_specs=PartitionSpec(),
         check_vma=False,
     )(params, state.offsets, batch)
-    gradient = gradient / (losses.sum() + 1e-6) + 2 * params.pull * state.offsets
+    usual, usual_loss = _RUNNING_MEAN.update(losses.sum(), state.usual_loss)
+    gradient = gradient / (usual + 1e-6) + 2 * params.pull * state.offsets
     direction, moments = _ADAM.update(gradient, state.moments)
     offsets = jnp.clip(state.offsets - params.rate * direction, -FARTHEST, FARTHEST)
-    return State(offsets, moments), losses
+    return State(offsets, moments, usual_loss), losses
 
 
 def _summed(

@@ -4,14 +4,20 @@ import difflib
 from collections.abc import Iterable
 
 import jax
+import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float
 
 from jaxpedseg import scene
+from jaxpedseg.person import retouch
 from jaxpedseg.tuning.ranges import is_tunable, matches, named, range_of
 
 _PUBLISHED = ("clusters", "mean_motion", "skeleton", "persistence", "persistence_cost", "epsilon")
+_CUES = ("person.fixed", "person.moving", "person.learning")
 GROUPS = {
-    "masks": ("person.fixed", "person.moving", "person.learning"),
+    "masks": (*_CUES, "person.retouch"),
+    "cues": _CUES,
+    "retouch": ("person.retouch",),
     "published": tuple(f"person.*.{name}" for name in _PUBLISHED),
     "pose": ("person.pose", "person.sight_scale"),
     "all": ("*",),
@@ -21,7 +27,7 @@ GROUPS = {
 
 def chosen(patterns: Iterable[str]) -> tuple[str, ...]:
     """The names of the tunable leaves that any of these groups, branches or leaves holds."""
-    names = list(named(scene.Params()))
+    names = list(named(with_blank_retouch(scene.Params())))
     found: set[str] = set()
     for given in patterns:
         held = [n for n in names if any(matches(n, p) for p in GROUPS.get(given, (given,)))]
@@ -37,11 +43,31 @@ def chosen(patterns: Iterable[str]) -> tuple[str, ...]:
     return tuple(name for name in names if name in found)
 
 
+def with_blank_retouch(params: scene.Params) -> scene.Params:
+    """Parameters that have every leaf, with a retouch that changes nothing."""
+    return params._replace(person=params.person._replace(retouch=retouch.blank()))
+
+
+def without_blank_retouch(params: scene.Params) -> scene.Params:
+    """The same masks, at no cost for a retouch that has learned nothing."""
+    if params.person.retouch is None or params.person.retouch.output.any():
+        return params
+    return params._replace(person=params.person._replace(retouch=None))
+
+
+def no_offsets(params: scene.Params, free: tuple[str, ...]) -> Float[Array, " free"]:
+    """A zero for each number in the free leaves."""
+    leaves = named(params)
+    return jnp.zeros(sum(np.size(leaves[name]) for name in free))
+
+
 def shifted(
     params: scene.Params, free: tuple[str, ...], offsets: Float[Array, " free"]
 ) -> scene.Params:
-    """The parameters with each free leaf moved by its offset. Any offsets give valid values."""
-    leaves = named(params)
-    for index, name in enumerate(free):
-        leaves[name] = range_of(name).shifted(leaves[name], offsets[index])
+    """The parameters with each free number moved by its offset. Any offsets give valid values."""
+    leaves, first = named(params), 0
+    for name in free:
+        value = leaves[name]
+        own = offsets[first : (first := first + np.size(value))]
+        leaves[name] = range_of(name).shifted(value, own.reshape(np.shape(value)))
     return jax.tree.unflatten(jax.tree.structure(params), leaves.values())

@@ -8,7 +8,7 @@ from jaxtyping import Array, Float, UInt8
 
 from jaxpedseg import person, pose
 from jaxpedseg.arrays import Plane
-from jaxpedseg.image import apply_coefficients, sample_points, to_grey
+from jaxpedseg.image import apply_coefficients, sample_points
 
 NEAR = 0.01  # body heights, within which a joint's loss is quadratic
 FAR = 0.25  # and beyond which it levels off
@@ -34,8 +34,7 @@ class JointTarget(NamedTuple):
 def log_odds_at(mask: person.Mask, target: MaskTarget) -> Plane:
     """What `person.lift` gives at the target's pixels."""
     coefficients = sample_points(mask.coefficients, mask.window.from_source(target.points))
-    rgb = target.colours / 255
-    return apply_coefficients(coefficients, rgb if coefficients.shape[-1] == 4 else to_grey(rgb))
+    return apply_coefficients(coefficients, mask.guide(target.colours / 255))
 
 
 def mask_loss(mask: person.Mask, target: MaskTarget) -> Float[Array, ""]:

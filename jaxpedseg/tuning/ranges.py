@@ -40,9 +40,10 @@ _RANGES = {
     Range.ANY: """
         background.context_bias background.foreground_dark background.foreground_level
         background.ghost_contour background.log_threshold background.lost_agreement
-        background.object_contour person.*.within tracks.birth.threshold tracks.cut.correlation
-        tracks.cut.detail tracks.cut.steady tracks.evidence.credible tracks.evidence.offset
-        tracks.evidence.traits tracks.fate.confirm tracks.fate.reject tracks.plane.slope tracks.sure
+        background.object_contour person.*.within person.retouch tracks.birth.threshold
+        tracks.cut.correlation tracks.cut.detail tracks.cut.steady tracks.evidence.credible
+        tracks.evidence.offset tracks.evidence.traits tracks.fate.confirm tracks.fate.reject
+        tracks.plane.slope tracks.sure
     """,
     Range.SHARE: """
         background.*_share background.absorption background.exposure_leak person.*.colour_reach

@@ -1,6 +1,6 @@
 """The last few frames before a label, recorded from a run, to be stepped again under a gradient.
 
-Both kinds start from the state that the run had, and call the functions that the run called.
+All kinds start from the state that the run had, and call the functions that the run called.
 """
 
 from typing import NamedTuple, TypeAlias
@@ -11,6 +11,7 @@ from jax import lax
 from jaxtyping import Array, Float, PyTree
 
 from jaxpedseg import person, scene
+from jaxpedseg.arrays import Image
 from jaxpedseg.person import appearance, segmenter
 from jaxpedseg.person.appearance import Appearance
 from jaxpedseg.pose import Pose
@@ -44,7 +45,7 @@ class SceneReplay(NamedTuple):
 class PersonReplay(NamedTuple):
     """One person's window through the segmenter, with the poses that the run found.
 
-    It reaches only the group `masks`, but is far cheaper, and has one shape for every video.
+    It reaches only the group `cues`, but is far cheaper, and has one shape for every video.
     """
 
     appearance: Appearance
@@ -65,7 +66,7 @@ class PersonReplay(NamedTuple):
             weights = segmenter.cue_weights(params, view)
             coefficients, mask = segmenter.segment(config, weights, context)
             learned = appearance.updated(params.learning, past, view, context.bins, mask, dt)
-            return learned, person.Mask(view.window, coefficients)
+            return learned, segmenter.reported(params, view, posed, coefficients)
 
         return lax.scan(step, self.appearance, (self.views, self.poses, self.intervals))[1]
 
@@ -74,11 +75,26 @@ class PersonReplay(NamedTuple):
         return jnp.stack([mask_loss(mask, self.mask), 0.0])
 
 
-Replay: TypeAlias = PersonReplay | SceneReplay
+class RetouchReplay(NamedTuple):
+    """One person in one frame, from a run whose retouch was blank."""
+
+    view: person.View
+    pose: Pose
+    coefficients: Image
+    mask: MaskTarget
+
+    def losses(self, config: scene.Config, params: scene.Params) -> Losses:
+        mask = segmenter.reported(params.person, self.view, self.pose, self.coefficients)
+        return jnp.stack([mask_loss(mask, self.mask), 0.0])
+
+
+Replay: TypeAlias = RetouchReplay | PersonReplay | SceneReplay
 
 
 def replay_kind(free: tuple[str, ...]) -> type[Replay]:
-    """The cheaper kind, if it reaches all of these leaves."""
+    """The cheapest kind that reaches all of these leaves."""
+    if set(free) <= set(chosen(["retouch"])):
+        return RetouchReplay
     return PersonReplay if set(free) <= set(chosen(["masks"])) else SceneReplay
 
 

@@ -4,12 +4,13 @@ import jax
 import numpy as np
 import pytest
 
-from jaxpedseg import InputError, load_params, save_params, scene
+from jaxpedseg import InputError, load_params, save_params, scene, tuning
 from jaxpedseg.io.params import read_params
 
 
-def test_every_value_comes_back_exactly(tmp_path):
-    tuned = jax.tree.map(lambda leaf: np.float32(leaf) * np.float32(0.8765432), scene.Params())
+@pytest.mark.parametrize("params", [scene.Params(), tuning.with_blank_retouch(scene.Params())])
+def test_every_value_comes_back_exactly(tmp_path, params):
+    tuned = jax.tree.map(lambda leaf: np.float32(leaf) * np.float32(0.8765432), params)
     save_params(tmp_path / "p.json", tuned)
     for saved, loaded in zip(
         *map(jax.tree.leaves, (tuned, load_params(tmp_path / "p.json"))), strict=True
@@ -30,6 +31,10 @@ def with_rate(value):
     return f'{{"version": 1, "params": {{"background": {{"learning_rate": {value}}}}}}}'
 
 
+def with_retouch(**layers):
+    return json.dumps({"version": 1, "params": {"person": {"retouch": layers}}})
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -48,6 +53,9 @@ def with_rate(value):
         (with_rate("true"), "must be a finite number, not true"),
         (with_rate('1, "learning_rate": 2'), '"learning_rate" stands twice'),
         (with_rate("\n0,1"), "line 2: not valid JSON"),
+        (with_retouch(output=[]), "retouch must be null, or an object with hidden and output"),
+        (with_retouch(hidden=[[1]], output=[]), "retouch.hidden must be a list of 32 lists"),
+        (with_retouch(hidden=[[1]] * 32, output=[]), r"hidden\[0\] must be a list of 32 numbers"),
         ('{"version": 1, "params": {"background": 3}}', "params.background must be an object"),
         ('{"version": 1, "parms": {}}', 'unknown key "parms"'),
         ('{"version": 1, "preset": "papr"}', 'unknown preset "papr"'),

@@ -3,8 +3,8 @@ import pytest
 
 from jaxpedseg import metrics, person
 from jaxpedseg.image import Window
-from jaxpedseg.tuner import targets
-from jaxpedseg.tuner.rounds import best_round
+from jaxpedseg.tuner import Tuned, targets
+from jaxpedseg.tuner.outcome import Round
 from jaxpedseg.tuning.losses import log_odds_at
 
 OWNERS = np.uint8([[0, 2, 2, 0, 0, 0, 5, 5, 0, 0]])
@@ -60,4 +60,5 @@ def test_a_skeleton_far_from_everyone_is_matched_to_nobody():
     ],
 )
 def test_the_round_that_is_kept_is_worse_in_no_error(errors, best):
-    assert best_round([dict(enumerate(row)) for row in errors]) == best
+    rounds = [Round(None, dict(enumerate(row)), sum(row), []) for row in errors]
+    assert Tuned("default", (), [], rounds).best_round == best

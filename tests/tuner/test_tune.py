@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import cv2
 import jax
@@ -17,11 +18,12 @@ from jaxpedseg.tuner import tune
 from jaxpedseg.tuner.footage import Footage
 from jaxpedseg.tuner.lessons import MOST_TAUGHT, read_lessons, split
 from jaxpedseg.tuner.recording import Recorder
-from jaxpedseg.tuner.rounds import Labelled
+from jaxpedseg.tuner.trials import Labelled
 
 pytestmark = pytest.mark.slow
 
 FRAMES = range(13, 41, 3)
+BLANK = tuning.with_blank_retouch(scene.Params())  # as `tune` runs, so that one program serves
 QUICK = {"rounds": 1, "steps": 2}
 
 
@@ -46,35 +48,36 @@ def labels(generous, tmp_path_factory):
 def test_the_command_gains_on_unseen_frames_and_reports_what_run_gives(
     video, labels, generous, tmp_path, capsys
 ):
-    file, stingy = tmp_path / "new" / "params.json", tmp_path / "stingy.json"
-    stingy.write_text('{"version": 1, "params": {"person": {"fixed": {"within": -3}}}}')
+    file = tmp_path / "new" / "params.json"
     arguments = ["tune", str(video), "--labels", str(labels), "-o", str(file)]
-    arguments += ["--params", str(stingy)]
-    assert main([*arguments, "--rounds", "4", "--steps", "5", "--rate", "0.1"]) == 0
-    assert "3 frames held back" in capsys.readouterr().out
+    assert main([*arguments, "--steps", "10"]) == 0
+    assert "2 frames held back" in capsys.readouterr().out
     assert Image.open(tmp_path / "new" / "params.loss.png").width > 500
     record = json.loads(file.read_text())["tuning"]
     held_back = label(tmp_path / "held", generous, *record["held_back"])
     unseen, errors = label(tmp_path / "unseen", generous, set(range(1, 41)) - set(FRAMES)), {}
-    for when, params in (("before", stingy), ("after", file)):
+    for when, params in (("before", "default"), ("after", file)):
         jaxpedseg.run(video, tmp_path / when, params=params, overlay=False)
         scores = jaxpedseg.evaluate(tmp_path / when, held_back)
         expected = {"mask_error": 1 - scores["mask_f"], "person_error": 1 - scores["person_f"]}
         assert record[when] == pytest.approx(expected, abs=2e-3)
         errors[when] = 1 - jaxpedseg.evaluate(tmp_path / when, unseen)["mask_f"]
-    assert errors["after"] < 0.8 * errors["before"]
+    assert errors["after"] < 0.6 * errors["before"]
 
     written = file.read_bytes()
     assert main(arguments) == 1
     assert "params.json exists" in capsys.readouterr().err and file.read_bytes() == written
-    assert main([*arguments, "--rounds", "1", "--steps", "1", "--overwrite"]) == 0
-    assert file.read_bytes() != written
+    # Tuning again starts from the stored retouch, and a far weaker one does not replace it.
+    again = ["--params", shutil.copy(file, tmp_path), "--free", "retouch", "--steps", "1"]
+    assert main([*arguments, *again, "--overwrite"]) == 0
+    first, second = json.loads(written), json.loads(file.read_text())
+    assert second["params"] == first["params"] and second["tuning"]["before"] == record["after"]
 
 
 def test_a_teacher_that_it_already_equals_changes_nothing(video, tmp_path):
     jaxpedseg.run(video, tmp_path, overlay=False)
     tuned = tune(video, tmp_path, free="masks", **QUICK)
-    assert tuned.before["mask_error"] < 2e-3 < tuned.errors[1]["mask_error"]
+    assert tuned.before["mask_error"] < 2e-3 < tuned.rounds[1].errors["mask_error"]
     assert tuned.params == scene.Params() and tuned.after == tuned.before
     assert "unchanged" in str(tuned)
 
@@ -84,25 +87,31 @@ def test_several_clips_with_plain_masks(video, clip, generous, tmp_path):
     folders = [label(tmp_path / "a", plain, [20, 30]), label(tmp_path / "b", plain, [25])]
     tuned = tune([video, clip.frames], folders, rounds=1, steps=4, rate=0.05)
     assert tuned.held_back == [[30], []]
-    assert list(tuned.after) == ["mask_error"] and tuned.best_round == 1
+    assert (
+        list(tuned.after) == ["mask_error"]
+        and tuned.after["mask_error"] < tuned.before["mask_error"]
+    )
 
 
 def recorded(video, folder, kind, budget=1 << 30):
     footage = Footage(video, None, scene.Config())
     lessons = read_lessons(folder, footage.clip)
     lessons.taught = lessons.held_back = [30, 40]
-    recorder = Recorder(lessons, kind, 3, budget)
-    return footage, Labelled(footage, lessons).run(scene.Params(), recorder), recorder.replays
+    recorder = Recorder(lessons, [kind], 3, budget)
+    scores = Labelled(footage, lessons).run(BLANK, recorder)
+    return footage, scores.held_back, recorder.replays(kind)
 
 
 def test_a_persons_replay_repeats_the_run_and_keeps_to_its_memory(video, labels):
     footage, _, replays = recorded(video, labels, tuning.PersonReplay, budget=6 << 20)
     assert len(replays) == 2 and sum(leaf.nbytes for leaf in jax.tree.leaves(replays)) < 6 << 20
     moments = []
-    list(footage.run(scene.Params(), 40, lambda m: moments.append(m.output.masks.coefficients)))
+    witness = SimpleNamespace(wants=lambda number: number in (30, 40), add=moments.append)
+    list(footage.run(BLANK, 40, witness))
+    found = np.vstack([moment.output.masks.coefficients for moment in moments])
     masks = jax.jit(tuning.PersonReplay.masks, static_argnums=1)
     again = masks(replays[0], footage.config.person, scene.Params().person).coefficients[-1]
-    assert min(np.abs(again - slot).mean() for slot in np.vstack([moments[29], moments[39]])) < 1e-3
+    assert min(np.abs(again - slot).mean() for slot in found) < 1e-3
 
 
 def test_joints_are_scored_and_reach_their_slots_in_the_scenes_replays(video, clip, tmp_path):
@@ -163,7 +172,12 @@ def test_a_bad_option_is_named(video, labels, options, cause):
 
 def test_bad_labels_and_inputs_are_named(video, clip, labels, tmp_path):
     for name, masks, frames, cause in (
-        ("small", clip.masks[:, ::2, ::2], [3, 4], "000003.png is 160x90, .* are 320x180"),
+        (
+            "small",
+            clip.masks[:, ::2, ::2],
+            [3, 4],
+            "000003.png is 160x90, but the video is 320x180",
+        ),
         ("late", [clip.masks[0]] * 41, [3, 41], "frame 41, .* has 40 frames"),
         ("one", clip.masks, [3], "two frames or more"),
         ("first", clip.masks, [1, 2], "nobody was being followed"),

@@ -87,7 +87,10 @@ def test_every_tunable_leaf_has_a_gradient_through_the_scan_of_a_run(clip):
     )
     config = scene.Config(tracks=scene.tracks.Config(capacity=2), person=with_the_papers_cues)
     gradient = quickly(jax.grad(lambda params, replay: replay.losses(config, params).sum()))
-    params = jax.tree.map(np.float32, scene.Params())
+    # A blank retouch passes nothing back to its hidden layer.
+    blank, learned = tuning.with_blank_retouch(scene.Params()), ("person.retouch.output",)
+    params = tuning.shifted(blank, learned, tuning.no_offsets(blank, learned) + 0.01)
+    params = jax.tree.map(np.float32, params)
     replays = list(scene_replays(config, clip))
     black = replays[0].observations._replace(frame=np.zeros_like(clip.frames))
     replays.append(replays[0]._replace(observations=black))
@@ -100,7 +103,7 @@ def test_every_tunable_leaf_has_a_gradient_through_the_scan_of_a_run(clip):
 @pytest.mark.slow
 def test_a_persons_replay_agrees_with_finite_differences(clip):
     config, start = scene.Config(person=person.Config(window=WINDOW)), scene.Params()
-    free, boxes = tuning.chosen(["masks"]), np.float32(clip.boxes[-2:, 0])
+    free, boxes = tuning.chosen(["cues"]), np.float32(clip.boxes[-2:, 0])
     odds = np.where(clip.masks[-1] > 0, np.float32(3), np.float32(-3))
     scenery = background.Output(None, odds, clip.frames[0] / np.float32(255), np.zeros(2), 0.5)
 

@@ -18,7 +18,7 @@ def test_the_presets_are_in_range(params):
 
 def test_every_pattern_names_a_leaf():
     patterns = " ".join([*ranges._RANGES.values(), ranges._UNTUNABLE]).split()
-    names = tuning.named(scene.Params())
+    names = tuning.named(tuning.with_blank_retouch(scene.Params()))
     assert [p for p in patterns if not any(ranges.matches(name, p) for name in names)] == []
 
 
@@ -48,3 +48,14 @@ def test_a_branch_frees_only_what_a_gradient_reaches():
     assert not any(name.startswith(("person.matching", "background")) for name in free)
     assert tuning.replay_kind(free) is tuning.SceneReplay
     assert tuning.replay_kind(tuning.chosen(["published"])) is tuning.PersonReplay
+    assert tuning.replay_kind(tuning.chosen(["retouch"])) is tuning.RetouchReplay
+
+
+def test_each_number_of_an_array_has_its_own_offset():
+    start = tuning.with_blank_retouch(scene.Params())
+    free = tuning.chosen(["person.fixed.within", "person.retouch.output"])
+    offsets = np.arange(len(tuning.no_offsets(start, free)), dtype=np.float32)
+    moved = tuning.shifted(start, free, offsets)
+    np.testing.assert_array_equal(moved.person.retouch.output.ravel(), offsets[1:])
+    assert tuning.without_blank_retouch(moved) is moved
+    assert tuning.without_blank_retouch(start) == scene.Params()

@@ -30,8 +30,8 @@ def add_tune_arguments(tune: argparse.ArgumentParser) -> None:
         type=lambda text: text.replace(",", " ").split(),
         action="extend",
         metavar="NAMES",
-        help="masks, pose, background, published, all, or names such as person.fixed.epsilon "
-        "(default: masks if masks are labelled, and pose if joints are)",
+        help="masks, cues, retouch, pose, background, published, all, or names such as "
+        "person.fixed.epsilon (default: masks if masks are labelled, and pose if joints are)",
     )
     add_cluster(tune)
 
@@ -49,11 +49,11 @@ def add_tune_arguments(tune: argparse.ArgumentParser) -> None:
 
 
 SCHEDULE = (
-    ("rounds", int, "how often to descend, run the inputs again and score (default: 3)"),
-    ("steps", int, "gradient steps in a round (default: 40)"),
+    ("rounds", int, "how often to descend, run the inputs again and score (default: 2)"),
+    ("steps", int, "gradient steps in a round (default: 30)"),
     ("batch", int, "replays in a step, shared out over the devices (default: 4)"),
     ("span", int, "frames in a replay (default: 3)"),
-    ("rate", float, "the size of the first steps (default: 0.2)"),
+    ("rate", float, "the size of the first steps (default: 0.15)"),
     ("pull", float, "how strongly values are drawn back to the start (default: 0.002)"),
-    ("hold_back", float, "the share of the labelled frames that only scores (default: 0.3)"),
+    ("hold_back", float, "the share of the labelled frames that only scores (default: 0.2)"),
 )

@@ -1,0 +1,92 @@
+"""A last correction to a mask, which `tune` learns from one camera's labels. No preset has one.
+
+It is a perceptron with one hidden layer, applied to each pixel of the window. The cues' weights
+can only trade one cue for another; this can learn that the feet have a reflection, or that a
+labeller draws wide of dark coats.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float
+
+from jaxpedseg.image import apply_coefficients, box_planes, to_planes
+from jaxpedseg.person.mask import Mask
+from jaxpedseg.person.view import View
+from jaxpedseg.pose import Pose, body_distance, limbs
+
+TRAITS, UNITS = 32, 32
+MOST_SHIFT, MOST_GAIN = 4.0, 1.5  # of the log odds: what is added, and the logarithm of a factor
+
+
+class Retouch(NamedTuple):
+    hidden: Float[Array, "units traits"]
+    output: Float[Array, "2 units+traits"]
+    """To the shift and the gain, from the units and straight from the traits."""
+
+
+def blank() -> Retouch:
+    """One that changes nothing, but whose units differ, so that they can learn."""
+    hidden = np.random.default_rng(0).normal(0, TRAITS**-0.5, (UNITS, TRAITS))
+    return Retouch(*map(np.float32, (hidden, np.zeros((2, UNITS + TRAITS)))))  # type: ignore[arg-type]
+
+
+def retouched(retouch: Retouch, view: View, pose: Pose, mask: Mask) -> Mask:
+    """The mask with its log odds scaled and shifted, within bounds, at each pixel."""
+    seen = traits(view, pose, mask).reshape(TRAITS, -1)
+    units = jax.nn.relu(jnp.matmul(retouch.hidden, seen, precision="highest"))
+    said = jnp.matmul(retouch.output[:, :UNITS], units, precision="highest")
+    said += jnp.matmul(retouch.output[:, UNITS:], seen, precision="highest")
+    shift, gain = lax.optimization_barrier(jnp.tanh(said / 2)).reshape(2, *view.inside.shape, 1)
+    terms = mask.coefficients.shape[-1]
+    offset = MOST_SHIFT * shift * (np.arange(terms) == terms - 1)
+    return mask._replace(coefficients=jnp.exp(MOST_GAIN * gain) * mask.coefficients + offset)
+
+
+def traits(view: View, pose: Pose, mask: Mask) -> Float[Array, "traits height width"]:
+    """What is known of each pixel, in numbers of about -1 to 1.
+
+    Stored retouches depend on their order and scale, so a change here is a change of format.
+    """
+    log_odds = apply_coefficients(mask.coefficients, mask.guide(view.rgb))
+    lightness, a, b = to_planes(view.lab)
+    looks = jnp.stack([jnp.tanh(log_odds), lightness / 30 - 1.5, *jnp.tanh(jnp.stack([a, b]) / 20)])
+    looks = lax.optimization_barrier(looks)
+    near = jnp.pad(box_planes(looks[:2], 1), ((0, 0), (1, 1), (1, 1)), mode="edge")
+    slopes = near[:, 1:-1, 2:] - near[:, 1:-1, :-2], near[:, 2:, 1:-1] - near[:, :-2, 1:-1]
+
+    lighter, redder, yellower = to_planes(view.lab - view.scenery)
+    against_scenery = (
+        view.foreground / 7,
+        lighter / 20,
+        jnp.abs(lighter) / 8,
+        jnp.sqrt(redder**2 + yellower**2 + 1e-4) / 10,
+    )
+
+    x, y = view.axes()
+    across, down = (x - view.box[0]) / view.box[2], (y - view.box[1]) / view.box[3]
+    places = (
+        12 * body_distance(limbs(pose), x, y) / pose.height,
+        12 * ((y - pose.pelvis[1]) / pose.height - 0.42),  # the ankles
+        15 * (down - 0.95),
+        15 * (down - 0.15),
+        4 * jnp.abs(across - 0.5) - 1,
+        25 * view.beyond_box(),
+    )
+    planes = jnp.broadcast_arrays(
+        1.0,
+        jnp.tanh(log_odds / 3),
+        *(view.trust * jnp.tanh(plane) for plane in against_scenery),
+        *map(jnp.tanh, places),
+        2 * down - 1,
+        jnp.log(view.window.step[1]),
+        view.nearer,
+        view.farther,
+    )
+    surroundings = box_planes(looks, 2), box_planes(looks, 8)
+    return lax.optimization_barrier(
+        jnp.concatenate([jnp.stack(planes), looks, *surroundings, *slopes])
+    )
