@@ -20,6 +20,7 @@ class Params(NamedTuple):
     memory: Scalar = 0.25  # s: of how far a mask reaches beyond the figure
     fading: Scalar = 0.5  # s: of the same, while others are too near to tell
     reach: Scalar = 0.25  # heights: the most that this grows to
+    foot_reach: Scalar = 0.12  # the same below the feet, where a reflection would draw it on
     growing: Scalar = 0.6  # s after birth, in which a figure that was too short grows
     margin: Scalar = 0.03  # heights: what ends this near the bottom of the frame may go on
     error: Scalar = 0.005  # heights: of the box about a mask, where that leads the track
@@ -94,7 +95,8 @@ def _restretched(
     (_, top, _, height), (_, start, _, length) = roster.boxes.T, masks.extents.T
     edge = masks.frame_height - params.margin * height
     may_shorten = jnp.outer((top + height > edge) & (start + length < edge), jnp.arange(2))
-    most = jnp.maximum(params.reach, roster.stretch * (roster.age[:, None] < params.growing))
+    usual = jnp.array([params.reach, params.foot_reach])
+    most = jnp.maximum(usual, roster.stretch * (roster.age[:, None] < params.growing))
     return jnp.clip(stretch, -params.reach * may_shorten, most)
 
 
