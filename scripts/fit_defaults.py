@@ -1,4 +1,4 @@
-"""Fit the default mask weights to labelled clips, and score them with each clip left out in turn.
+"""Fit the default cue weights to labelled clips, and score them with each clip left out in turn.
 
     python scripts/fit_defaults.py CLIPS [--write]
 
@@ -20,13 +20,14 @@ from labelled_clips import error_of, scored, write_labels
 
 from jaxpedseg import scene, tuning
 from jaxpedseg.person import appearance, weights
-from jaxpedseg.tuner.batches import Descent, Recording
+from jaxpedseg.tuner.batches import Descent
 from jaxpedseg.tuner.lessons import evenly
+from jaxpedseg.tuner.rounds import Stage, search
 from jaxpedseg.tuner.schedule import Schedule
-from jaxpedseg.tuner.trials import Labelled
+from jaxpedseg.tuner.trials import Labelled, Trial, attempt
 
-SCHEDULE = Schedule(rounds=1, steps=132, rate=0.05, pull=0.005)
-TAUGHT, REPLAY_BYTES = 24, 3 << 30  # frames of each run, and the memory for all
+SCHEDULE = Schedule(rounds=2, steps=60, batch=11, span=4, rate=0.04)
+TAUGHT, REPLAY_BYTES = 24, 6 << 30  # frames of each run, and the memory for all runs
 LOOSENESS = 0.15  # the most that a side of a box moves outwards, as a share of the box
 FREE = tuning.chosen(["cues"])
 
@@ -60,13 +61,20 @@ def cases(clips: Path, scratch: Path) -> Iterator[Case]:
             yield Case(clip.name, task, labelled)
 
 
-def fitted(recordings: list[Recording]) -> scene.Params:
-    """In three digits, as the source holds them."""
-    descent = Descent(scene.Params(), FREE, SCHEDULE.pull, SCHEDULE.batch, seed=0)
-    list(descent.steps(recordings, SCHEDULE.rates()[0]))
-    person = descent.params.person
-    rounded = jax.tree.map(lambda value: float(f"{value:.3g}"), person[:3])
-    return scene.Params(person=type(person)(*rounded, *person[3:]))
+def rounded(params: scene.Params) -> scene.Params:
+    """The free leaves in three digits, as the source holds them."""
+    leaves = tuning.named(params)
+    leaves |= {name: float(f"{leaves[name]:.3g}") for name in FREE}
+    return jax.tree.unflatten(jax.tree.structure(params), leaves.values())
+
+
+def fitted_without(clip: str, runs: list[Case], start: Trial) -> scene.Params:
+    """The same steps, all on the start's replays. Recording each round anew would take hours."""
+    recordings = zip(runs, start.recordings[tuning.PersonReplay], strict=True)
+    others = [recording for run, recording in recordings if run.clip != clip]
+    descent = Descent(start.params, FREE, SCHEDULE.pull, SCHEDULE.batch, seed=0)
+    list(descent.steps(others, SCHEDULE.rates().ravel()))
+    return descent.params
 
 
 def write(params: scene.Params) -> None:
@@ -93,19 +101,21 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         runs = list(cases(arguments.clips, Path(scratch)))
-        clips, kind = [run.labelled for run in runs], tuning.PersonReplay
-        errors, recordings = record(clips, scene.Params(), kind, SCHEDULE.span, budget=REPLAY_BYTES)
-        on_all, without, scores = fitted(recordings), {}, {}
+        clips, stage = [run.labelled for run in runs], Stage(FREE, SCHEDULE)
+        trials = [t for t, _ in search(clips, scene.Params(), [stage], 0, budget=REPLAY_BYTES)]
+        start, on_all = trials[0], attempt(clips, rounded(min(trials, key=Trial.error).params))
         if arguments.write:
-            write(on_all)
+            write(on_all.params)
         print(f"{'F':32}  start  in sample  left out")
-        for run, start in zip(runs, errors, strict=True):
+        without, scores = {}, {}
+        for run, *in_sample in zip(runs, start.scores, on_all.scores, strict=True):
             if run.clip not in without:
-                pairs = zip(runs, recordings, strict=True)
-                without[run.clip] = fitted([kept for case, kept in pairs if case.clip != run.clip])
-            after = [run.labelled.run(params) for params in (on_all, without[run.clip])]
-            scores.setdefault(run.task, []).append([1 - error_of(e) for e in (start, *after)])
-            show(f"{run.clip}, {run.task}", scores[run.task][-1])
+                without[run.clip] = fitted_without(run.clip, runs, start)
+            row = [
+                1 - error_of(s.held_back) for s in (*in_sample, run.labelled.run(without[run.clip]))
+            ]
+            scores.setdefault(run.task, []).append(row)
+            show(f"{run.clip}, {run.task}", row)
         for task, rows in scores.items():
             show(f"mean, {task}", np.mean(rows, 0))
 

@@ -51,19 +51,19 @@ class Descent:
             yield float(np.sum(jax.device_get(losses)))
 
     def _batches(self, recordings: Sequence[Recording]) -> Iterator[Recording]:
-        """The clips take turns, and share a batch where their replays have one shape."""
-        clips = [(config, self._shuffled(replays)) for config, replays in recordings if replays]
-        filling = defaultdict(list)
-        for config, replays in self._shuffled(clips):
-            replay = next(replays)
-            shapes = config, *(leaf.shape for leaf in jax.tree.leaves(replay))
-            filling[shapes].append(replay)
-            if len(filling[shapes]) == self._batch:
-                yield Recording(config, filling.pop(shapes))
+        """Every replay has its turn, so a crowd counts for more than one walker.
 
-    def _shuffled(self, items: Sequence) -> Iterator:
-        while items:
-            yield from (items[index] for index in self._random.permutation(len(items)))
+        Clips share a batch where their replays have one shape.
+        """
+        pairs = [(config, replay) for config, replays in recordings for replay in replays]
+        filling = defaultdict(list)
+        while pairs:
+            for index in self._random.permutation(len(pairs)):
+                config, replay = pairs[index]
+                shapes = config, *(leaf.shape for leaf in jax.tree.leaves(replay))
+                filling[shapes].append(replay)
+                if len(filling[shapes]) == self._batch:
+                    yield Recording(config, filling.pop(shapes))
 
     def _padded(self, replays: list[tuning.Replay]) -> tuning.Batch:
         padding = -len(replays) % self._mesh.size

@@ -15,7 +15,6 @@ from jaxpedseg.metrics import Ids, Skeleton
 from jaxpedseg.pose import JOINTS
 
 UNSCORED = -1
-SMALLEST_PERSON = 0.1  # of the usual area: a smaller mask counts as this large
 
 
 class Truth(NamedTuple):
@@ -70,10 +69,9 @@ def mask_target(
     columns, rows = np.moveaxis(held.astype(int), -1, 0)
     here = np.where((held == points).all(-1), wanted[rows, columns], UNSCORED)
     signs = np.select([here == slot + 1, here != UNSCORED], [1, -1])
-    area = max(np.count_nonzero(wanted == slot + 1) or usual_area, SMALLEST_PERSON * usual_area)
-    worth = np.mean([1 / usual_area, 1 / (area if each_person else usual_area)]) / 2
-    stakes = signs * across * down * worth
-    fields: Any = points.astype(np.float32), frame[rows, columns], stakes.astype(np.float32)
+    stakes = (signs * across * down / (2 * usual_area)).astype(np.float32)
+    own_share = np.float32(0.5 * (each_person and (signs > 0).any()))
+    fields: Any = points.astype(np.float32), frame[rows, columns], stakes, own_share
     return tuning.MaskTarget(*fields)
 
 

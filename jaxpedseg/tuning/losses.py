@@ -12,7 +12,9 @@ from jaxpedseg.image import apply_coefficients, sample_points
 
 NEAR = 0.01  # body heights, within which a joint's loss is quadratic
 FAR = 0.25  # and beyond which it levels off
-ENTROPY = 0.2  # the weight of the cross-entropy
+# With a gentler loss, the weights make right pixels surer, which changes no mask.
+STEEPNESS, ENTROPY = 2.0, 0.03  # of the soft mistake, and the weight of the cross-entropy
+SPECK = 0.05  # of the usual area: people much smaller than this count for less
 
 
 class MaskTarget(NamedTuple):
@@ -21,7 +23,10 @@ class MaskTarget(NamedTuple):
     points: Float[Array, "rows columns 2"]
     colours: UInt8[Array, "rows columns 3"]
     stakes: Plane
-    """What a mistake costs: positive on the person, negative off them, and 0 if not scored."""
+    """What a mistake adds to 1 - F of all people together: positive on the person, negative off
+    them, and 0 if not scored. Someone of the usual size is worth 1/2."""
+    own_share: Float[Array, ""]
+    """How far the person's own 1 - F counts in place of that."""
 
 
 class JointTarget(NamedTuple):
@@ -40,8 +45,11 @@ def log_odds_at(mask: person.Mask, target: MaskTarget) -> Plane:
 def mask_loss(mask: person.Mask, target: MaskTarget) -> Float[Array, ""]:
     """The expected cost of the mistakes. Some cross-entropy reaches pixels that are far off too."""
     margin = jnp.sign(target.stakes) * log_odds_at(mask, target)
-    costs = jax.nn.sigmoid(-margin) + ENTROPY * jax.nn.softplus(-margin)
-    return (jnp.abs(target.stakes) * costs).sum()
+    wrong = jax.nn.sigmoid(-STEEPNESS * margin)
+    cost = (jnp.abs(target.stakes) * (wrong + ENTROPY * jax.nn.softplus(-margin))).sum()
+    # F's denominator. With the labelled area alone, losing someone would cost only half of their F.
+    labelled_and_found = (2 * jnp.maximum(target.stakes, 0) - target.stakes * wrong).sum()
+    return cost * (1 - target.own_share + target.own_share / (labelled_and_found + SPECK))
 
 
 def joint_loss(posed: pose.Pose, target: JointTarget) -> Float[Array, ""]:
