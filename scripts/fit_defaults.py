@@ -26,8 +26,8 @@ from jaxpedseg.tuner.rounds import Stage, search
 from jaxpedseg.tuner.schedule import Schedule
 from jaxpedseg.tuner.trials import Labelled, Trial, attempt
 
-SCHEDULE = Schedule(rounds=2, steps=60, batch=11, span=4, rate=0.04)
-TAUGHT, REPLAY_BYTES = 24, 6 << 30  # frames of each run, and the memory for all runs
+SCHEDULE = Schedule(rounds=2, steps=60, batch=11, span=4, rate=0.05)
+TAUGHT, REPLAY_BYTES = 24, 3200 << 20  # frames of each run, and the memory for all runs
 LOOSENESS = 0.15  # the most that a side of a box moves outwards, as a share of the box
 FREE = tuning.chosen(["cues"])
 
@@ -102,7 +102,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         runs = list(cases(arguments.clips, Path(scratch)))
         clips, stage = [run.labelled for run in runs], Stage(FREE, SCHEDULE)
-        trials = [t for t, _ in search(clips, scene.Params(), [stage], 0, budget=REPLAY_BYTES)]
+        trials = []
+        for trial, _ in search(clips, scene.Params(), [stage], 0, budget=REPLAY_BYTES):
+            print(f"round {len(trials)}: error {trial.error():.4f}", flush=True)
+            trials.append(trial)
         start, on_all = trials[0], attempt(clips, rounded(min(trials, key=Trial.error).params))
         if arguments.write:
             write(on_all.params)

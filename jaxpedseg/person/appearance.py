@@ -17,11 +17,11 @@ BANDS = (8, 1)  # clothes change from head to foot, and little from side to side
 class Learning(NamedTuple):
     """Each memory is the time, in seconds, in which a thing fades to 1/e."""
 
-    person_memory: Scalar = 1.5
-    surroundings_memory: Scalar = 0.072
-    backdrop_memory: Scalar = 0.46
-    shape_memory: Scalar = 0.3
-    within_box: Scalar = 0.053
+    person_memory: Scalar = 1.73
+    surroundings_memory: Scalar = 0.0634
+    backdrop_memory: Scalar = 0.379
+    shape_memory: Scalar = 0.294
+    within_box: Scalar = 0.0611
     """How much background inside the box counts. It may be a limb that the mask has missed."""
 
 
