@@ -111,6 +111,16 @@ class Clip(Source):
         """The frames at increasing indices."""
 
 
+def with_intervals(
+    frames: Iterable[TimedFrame], fps: float
+) -> Iterator[tuple[TimedFrame, np.float32]]:
+    """Each frame with the seconds since the one before; the first gets the usual interval."""
+    before = -1 / fps
+    for frame in frames:
+        yield frame, np.float32(frame.time - before)
+        before = frame.time
+
+
 class Clock:
     """Turns time stamps, which may start anywhere, restart or be missing, into frame times."""
 

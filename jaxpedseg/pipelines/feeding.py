@@ -12,7 +12,7 @@ from jaxtyping import PyTree
 from jaxpedseg import driver
 from jaxpedseg.batch import Batch
 from jaxpedseg.io.reader import Video, open_video
-from jaxpedseg.io.source import Clip, Pixels, TimedFrame
+from jaxpedseg.io.source import Clip, Pixels, TimedFrame, with_intervals
 from jaxpedseg.pipelines.settings import expect_integer
 
 
@@ -57,10 +57,8 @@ class Feeding:
         """
 
         def observed(frames: Iterator[TimedFrame]) -> Iterator[tuple[TimedFrame, PyTree]]:
-            before = -1 / self.source.fps
-            for number, frame in enumerate(frames, 1):
-                yield frame, observe(number, frame.image, np.float32(frame.time - before))
-                before = frame.time
+            for number, (frame, dt) in enumerate(with_intervals(frames, self.source.fps), 1):
+                yield frame, observe(number, frame.image, dt)
 
         params = driver.as_arrays(params)
         with closing(self.source.frames()) as frames, ThreadPoolExecutor(1) as thread:

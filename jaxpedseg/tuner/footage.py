@@ -14,7 +14,7 @@ from jaxpedseg import driver, pose, scene
 from jaxpedseg.io.boxes import Boxes
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.reader import Video, open_video
-from jaxpedseg.io.source import Clip
+from jaxpedseg.io.source import Clip, with_intervals
 from jaxpedseg.pipelines import people
 from jaxpedseg.pipelines.evidence.outside import Outside
 from jaxpedseg.program import prepare
@@ -103,11 +103,10 @@ class Footage:
                     yield Report(*waiting.popleft(), found)
 
     def _observations(self) -> Iterator[scene.Observation]:
-        before = -1 / self.clip.fps
-        for number, (image, time) in enumerate(self.clip.frames(), 1):
-            fields: Any = image, np.float32(time - before), *self._outside.at(number, image)
+        frames = with_intervals(self.clip.frames(), self.clip.fps)
+        for number, (frame, dt) in enumerate(frames, 1):
+            fields: Any = frame.image, dt, *self._outside.at(number, frame.image)
             yield scene.Observation(*fields)
-            before = time
 
 
 def _step(
