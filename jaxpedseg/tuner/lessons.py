@@ -15,6 +15,7 @@ from jaxpedseg.io.labels import Labels, has_ids
 from jaxpedseg.io.rows import JOINTS_FILE
 from jaxpedseg.io.source import Clip
 from jaxpedseg.metrics import Skeleton
+from jaxpedseg.pipelines.evidence.keyframes import is_key
 from jaxpedseg.tuner.targets import Truth
 
 MOST_TAUGHT = 64  # frames of one clip
@@ -81,18 +82,22 @@ def evenly(total: int, count: int) -> set[int]:
 
 
 def _trusted(labels: Labels) -> tuple[list[int], dict[int, dict[int, Skeleton]]]:
-    """The masks' frames, and the joints. In a result that was corrected, only the edited files.
+    """The masks' frames, and the joints. Of a result, only what was corrected or a segmenter's.
 
-    The rest repeat what the parameters already give, and would outvote the corrections.
+    The rest repeats what the parameters already give, and would outvote them.
     """
     masks, joints = sorted(labels.masks), labels.joints or {}
     if not (labels.folder / RECORD).exists():
         return masks, joints
     painted = [frame for frame in masks if not pictures.is_as_written(labels.masks[frame])]
-    written = read_document(labels.folder / RECORD).get("files")
+    record = read_document(labels.folder / RECORD)
+    written = record.get("files")
     stored = written.get(JOINTS_FILE) if isinstance(written, dict) else None
     moved = bool(joints and stored and stored != checksum(labels.folder / JOINTS_FILE))
     if not painted and not moved:
+        match record.get("settings"):
+            case {"segmenter": str(), "every": int(every)} if every > 0:
+                return [frame for frame in masks if is_key(frame, every)], {}
         return masks, joints
     log.warning(
         f"{labels.folder} is a result with corrections, so only they count: {len(painted)} of its "

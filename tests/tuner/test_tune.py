@@ -14,6 +14,7 @@ import jaxpedseg
 from jaxpedseg import FrameResult, InputError, scene, tuning
 from jaxpedseg.cli import main
 from jaxpedseg.io.writer import write_result
+from jaxpedseg.pipelines.evidence.outside import Outside
 from jaxpedseg.tuner import tune
 from jaxpedseg.tuner.footage import Footage
 from jaxpedseg.tuner.lessons import MOST_TAUGHT, read_lessons, split
@@ -152,6 +153,14 @@ def test_dense_labels_are_thinned_and_a_corrected_result_counts_for_its_correcti
         Image.fromarray(np.uint8(np.eye(32))).save(tmp_path / "masks" / f"{frame:06d}.png")
     assert list(read_lessons(tmp_path, video).areas) == [5, 9]
     assert "2 of its 200 masks" in caplog.text
+
+
+def test_a_segmenters_result_counts_for_its_key_frames(tmp_path):
+    video = jaxpedseg.open_video(np.zeros((12, 32, 32, 3), np.uint8))
+    record = {"settings": Outside(video, 16, segmenter=lambda image, boxes: [], every=5).record}
+    frames = (FrameResult(n, n / 25, np.ones((32, 32), np.uint16), ()) for n in range(1, 13))
+    write_result(tmp_path, frames, record.copy)
+    assert list(read_lessons(tmp_path, video).areas) == [1, 6, 11]
 
 
 @pytest.mark.parametrize(

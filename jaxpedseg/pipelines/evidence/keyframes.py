@@ -57,7 +57,11 @@ class KeyFrames:
         return [row._replace(mask=found.get(index, row.mask)) for index, row in enumerate(rows)]
 
     def _is_key(self, number: int) -> bool:
-        return (number - 1) % self._every == 0
+        return is_key(number, self._every)
+
+
+def is_key(number: int, every: int) -> bool:
+    return (number - 1) % every == 0
 
 
 def _network(model: Any, role: str) -> Any:
