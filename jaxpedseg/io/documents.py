@@ -1,12 +1,14 @@
 """JSON files that carry a format version: run.json and parameter files."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from jaxpedseg.io.errors import InputError
 
 VERSION = 1
+_NUMBERS = re.compile(r"\[\n[-+.,e\d\s]+\]")  # No JSON string holds a line break.
 
 
 def read_document(path: Path) -> dict[str, Any]:
@@ -33,7 +35,9 @@ def read_document(path: Path) -> dict[str, Any]:
 
 
 def write_document(path: Path, content: dict[str, Any]) -> None:
-    write_whole(path, (json.dumps({"version": VERSION} | content, indent=2) + "\n").encode())
+    """Indented, with each list of numbers on one line."""
+    text = json.dumps({"version": VERSION} | content, indent=2) + "\n"
+    write_whole(path, _NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text).encode())
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from jaxpedseg import scene
 from jaxpedseg.io.documents import write_whole
@@ -80,7 +81,8 @@ class Tuned:
         done = 0
         for number, tried in enumerate(self.rounds[1:], 1):
             steps = np.arange(done, done := done + len(tried.losses)) + 1
-            taught.plot(steps, tried.losses, linewidth=1, label=f"round {number}")
+            [mean] = taught.plot(steps, gaussian_filter1d(tried.losses, 6), label=f"round {number}")
+            taught.scatter(steps, tried.losses, 4, mean.get_color(), alpha=0.4)
         taught.set(title="Taught frames", xlabel="step", ylabel="loss of the batch")
         for name in self.before:
             held.plot([tried.errors[name] for tried in self.rounds], marker="o", label=name)

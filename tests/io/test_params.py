@@ -18,6 +18,13 @@ def test_every_value_comes_back_exactly(tmp_path, params):
         np.testing.assert_array_equal(np.float32(loaded), saved)
 
 
+def test_a_matrix_has_a_line_for_each_row_and_text_stays_as_it_is(tmp_path):
+    params, note = tuning.with_blank_retouch(scene.Params()), {"note": "[\n 1,  2]"}
+    save_params(tmp_path / "p.json", params, tuning=note)
+    text = (tmp_path / "p.json").read_text()
+    assert text.count(f"  {[0.0] * 64}") == 2 and json.loads(text)["tuning"] == note
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_values_left_out_keep_those_of_the_preset(tmp_path, encoding):
     content = {"version": 1, "preset": "paper", "params": {"background": {"learning_rate": 0}}}
