@@ -54,7 +54,8 @@ def search(
     """The start's trial, and then each round's with the losses of its steps.
 
     A replay begins in a state that older parameters made, so it can mislead. Each round therefore
-    records afresh, and one that makes the real runs worse is taken back.
+    records afresh, and one that makes the real runs worse is taken back. So is one that only fits
+    the taught frames, or all that later rounds build on it would be refused in the end.
     """
     kinds = [tuning.replay_kind(stage.free) for stage in stages]
     best = attempt(clips, start, kinds, stages[0].schedule.span, watch, budget)
@@ -64,6 +65,7 @@ def search(
             "give --boxes, or label frames after a person's first few"
         )
     yield best, []
+    at_first = best.held_back_error()
     number, count = 0, sum(stage.schedule.rounds for stage in stages)
     for (free, schedule), kind in zip(stages, kinds, strict=True):
         kept = Descent(best.params, free, schedule.pull, schedule.batch, seed)
@@ -74,5 +76,5 @@ def search(
             wanted = kinds if number < count else ()
             trial = attempt(clips, descent.params, wanted, schedule.span, watch, budget)
             yield trial, losses
-            if trial.error() < best.error():
+            if trial.error() < best.error() and trial.held_back_error() <= at_first:
                 best, kept = trial, descent

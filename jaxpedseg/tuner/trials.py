@@ -54,6 +54,9 @@ class Trial(NamedTuple):
     def held_back(self) -> Errors:
         return averaged([scores.held_back for scores in self.scores])
 
+    def held_back_error(self) -> float:
+        return sum(self.held_back().values())
+
     def error(self) -> float:
         """All errors on all labelled frames, as one number."""
         return sum(averaged([scores.labelled for scores in self.scores]).values())
