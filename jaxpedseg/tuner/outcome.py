@@ -82,7 +82,7 @@ class Tuned:
         for number, tried in enumerate(self.rounds[1:], 1):
             steps = np.arange(done, done := done + len(tried.losses)) + 1
             [mean] = taught.plot(steps, gaussian_filter1d(tried.losses, 6), label=f"round {number}")
-            taught.scatter(steps, tried.losses, 4, mean.get_color(), alpha=0.4)
+            taught.scatter(steps, tried.losses, 4, color=mean.get_color(), alpha=0.4)
         taught.set(title="Taught frames", xlabel="step", ylabel="loss of the batch")
         for name in self.before:
             held.plot([tried.errors[name] for tried in self.rounds], marker="o", label=name)
