@@ -71,7 +71,7 @@ class Segmenter:
         return masks[:, 0].cpu().numpy()
 
 
-_NO_CODE = {"trust_remote_code": False}
+_NO_CODE: dict[str, Any] = {"trust_remote_code": False}
 
 
 def _network(kind: Any, name: str) -> Any:

@@ -46,6 +46,15 @@ def retouched(retouch: Retouch, view: View, pose: Pose, mask: Mask) -> Mask:
     return mask._replace(coefficients=jnp.exp(MOST_GAIN * gain) * mask.coefficients + offset)
 
 
+def drifted(retouch: Retouch, drift: Float[Array, " traits-1"]) -> Retouch:
+    """One that acts as if `drift` were added to the traits after the first, the constant 1."""
+    hidden, output = map(jnp.asarray, retouch)
+    return Retouch(
+        hidden.at[:, 0].add(hidden[:, 1:] @ drift),
+        output.at[:, UNITS].add(output[:, UNITS + 1 :] @ drift),
+    )
+
+
 def traits(view: View, pose: Pose, mask: Mask) -> Float[Array, "traits height width"]:
     """What is known of each pixel, in numbers of about -1 to 1.
 

@@ -10,6 +10,9 @@ from jax.sharding import NamedSharding, PartitionSpec
 from jaxtyping import PyTree
 
 from jaxpedseg import driver, scene, streams, tuning
+from jaxpedseg.person.retouch import TRAITS
+
+DRIFT = 0.1  # of the traits that a retouch sees, from one step to the next
 
 
 class Recording(NamedTuple):
@@ -61,9 +64,16 @@ class Descent:
             for index in self._random.permutation(len(pairs)):
                 config, replay = pairs[index]
                 shapes = config, *(leaf.shape for leaf in jax.tree.leaves(replay))
-                filling[shapes].append(replay)
+                filling[shapes].append(self._varied(replay))
                 if len(filling[shapes]) == self._batch:
                     yield Recording(config, filling.pop(shapes))
+
+    def _varied(self, replay: tuning.Replay) -> tuning.Replay:
+        """Or a retouch would tell the few labelled people apart, and learn each one's faults."""
+        if not isinstance(replay, tuning.RetouchReplay):
+            return replay
+        drift: Any = DRIFT * self._random.standard_normal(TRAITS - 1, np.float32)
+        return replay._replace(drift=drift)
 
     def _padded(self, replays: list[tuning.Replay]) -> tuning.Batch:
         padding = -len(replays) % self._mesh.size

@@ -54,10 +54,10 @@ class Recorder:
         masks = self._mask_targets(truth, last, reported)
         taught = [slot for slot, target in enumerate(masks) if target.stakes.any()]
         if tuning.RetouchReplay in self._kept:
-            views, found, poses = last.output.views, last.output.masks, _poses(last)
-            everyone = stacked(masks)
+            found = last.output.views, _poses(last), last.output.masks.coefficients
             for slot in taught:
-                yield _row(tuning.RetouchReplay(views, poses, found.coefficients, everyone), slot)
+                view, pose, coefficients = _row(found, slot)
+                yield tuning.RetouchReplay(view, pose, coefficients, masks[slot])
         if len(moments) != self._recent.maxlen:
             return
         if tuning.SceneReplay in self._kept:

@@ -12,7 +12,7 @@ from jaxtyping import Array, Float, PyTree
 
 from jaxpedseg import person, scene
 from jaxpedseg.arrays import Image
-from jaxpedseg.person import appearance, segmenter
+from jaxpedseg.person import appearance, retouch, segmenter
 from jaxpedseg.person.appearance import Appearance
 from jaxpedseg.pose import Pose
 from jaxpedseg.tuning.leaves import chosen
@@ -82,9 +82,14 @@ class RetouchReplay(NamedTuple):
     pose: Pose
     coefficients: Image
     mask: MaskTarget
+    drift: Float[Array, " traits-1"] | None = None
+    """Added to each pixel's traits, as another person or another light would change them."""
 
     def losses(self, config: scene.Config, params: scene.Params) -> Losses:
-        mask = segmenter.reported(params.person, self.view, self.pose, self.coefficients)
+        own = params.person
+        if own.retouch is not None and self.drift is not None:
+            own = own._replace(retouch=retouch.drifted(own.retouch, self.drift))
+        mask = segmenter.reported(own, self.view, self.pose, self.coefficients)
         return jnp.stack([mask_loss(mask, self.mask), 0.0])
 
 

@@ -53,6 +53,17 @@ def test_no_retouch_overturns_what_is_certain(example, seed, spread):
     assert (np.sign(found.coefficients) == np.sign(odds))[odds != 0].all()
 
 
+def test_a_drifted_retouch_acts_as_on_drifted_traits(example, monkeypatch):
+    random = np.random.default_rng(0)
+    learned = jax.tree.map(lambda leaf: random.normal(0, 0.2, leaf.shape), retouch.blank())
+    drift = random.normal(0, 0.3, retouch.TRAITS - 1)
+    found = retouched(retouch.drifted(learned, drift), *example)
+    moved = jax.jit(retouch.traits)(*example) + np.r_[0, drift][:, None, None]
+    monkeypatch.setattr(retouch, "traits", lambda *_: moved)
+    expected = retouch.retouched(learned, *example)
+    np.testing.assert_allclose(found.coefficients, expected.coefficients, atol=1e-3)
+
+
 def test_it_learns_to_drop_a_reflection_and_to_draw_wide(clip):
     """The masks have a puddle below the feet, and the labeller draws a pixel to the right."""
 
