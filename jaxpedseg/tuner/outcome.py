@@ -28,6 +28,9 @@ class Round(NamedTuple):
     losses: list[float]
     """Of the steps that led here."""
 
+    def is_no_worse_than(self, other: "Round") -> bool:
+        return all(self.errors[name] <= error for name, error in other.errors.items())
+
 
 @dataclass(frozen=True, repr=False)
 class Tuned:
@@ -41,11 +44,8 @@ class Tuned:
     @property
     def best_round(self) -> int:
         """The best overall, among those with no held-back error above the start's. It may be 0."""
-        allowed = [
-            index
-            for index, tried in enumerate(self.rounds)
-            if all(tried.errors[name] <= first for name, first in self.before.items())
-        ]
+        start = self.rounds[0]
+        allowed = [i for i, tried in enumerate(self.rounds) if tried.is_no_worse_than(start)]
         return min(allowed, key=lambda index: self.rounds[index].overall)
 
     @property
@@ -79,7 +79,9 @@ class Tuned:
         figure = Figure(figsize=(9, 3.5), layout="constrained")
         taught, held = figure.subplots(1, 2)
         done = 0
-        for number, tried in enumerate(self.rounds[1:], 1):
+        for number, tried in enumerate(self.rounds):
+            if not tried.losses:
+                continue
             steps = np.arange(done, done := done + len(tried.losses)) + 1
             [mean] = taught.plot(steps, gaussian_filter1d(tried.losses, 6), label=f"round {number}")
             taught.scatter(steps, tried.losses, 4, color=mean.get_color(), alpha=0.4)

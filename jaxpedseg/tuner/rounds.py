@@ -33,14 +33,22 @@ def fit(
     weights = tuple(name for name in free if name not in retouch)
     stages = Stage(weights, schedule), Stage(retouch, schedule.for_retouch())
     first = tuning.with_blank_retouch(start) if retouch else start
-    rounds = []
-    for trial, losses in search(clips, first, [s for s in stages if s.free], seed, watch):
-        params = tuning.without_blank_retouch(trial.params)
-        rounds.append(Round(params, trial.held_back(), trial.error(), losses))
+    trials = search(clips, first, [stage for stage in stages if stage.free], seed, watch)
+    rounds = [_round(trial, losses) for trial, losses in trials]
     if retouch and start.person.retouch is not None:
-        as_given = attempt(clips, start, watch=watch)
-        rounds[0] = Round(start, as_given.held_back(), as_given.error(), [])
+        rounds[0] = _round(attempt(clips, start, watch=watch), [])
+    last = rounds[-1].params
+    if retouch and (learned := last.person.retouch) and not rounds[-1].is_no_worse_than(rounds[0]):
+        # Half as strong, it keeps most of its gain and does far less harm.
+        halved = learned._replace(output=learned.output / 2)
+        gentler = last._replace(person=last.person._replace(retouch=halved))
+        rounds.append(_round(attempt(clips, gentler, watch=watch), []))
     return Tuned(preset, free, [clip.lessons.held_back for clip in clips], rounds)
+
+
+def _round(trial: Trial, losses: list[float]) -> Round:
+    params = tuning.without_blank_retouch(trial.params)
+    return Round(params, trial.held_back(), trial.error(), losses)
 
 
 def search(
