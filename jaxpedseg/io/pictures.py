@@ -29,8 +29,8 @@ def encode_matte(matte: Matte, box: Float[np.ndarray, "4"], shape: tuple[int, ..
     start = np.clip(np.round(box[:2]).astype(int), 0, size - 1)
     stop = np.clip(np.round(box[:2] + box[2:]).astype(int), start + 1, size)
     alpha = Image.fromarray(np.round(255 * np.asarray(matte.alpha)).astype(np.uint8))
-    left, top, right, bottom = (np.stack([start, stop]) - (matte.left, matte.top)).flat
-    pixels = np.asarray(alpha.crop((left, top, right, bottom)))
+    corners = (np.stack([start, stop]) - (matte.left, matte.top)).ravel().tolist()
+    pixels = np.asarray(alpha.crop(tuple(corners)))
     return _encode(pixels, None, {"left": start[0], "top": start[1]})
 
 
