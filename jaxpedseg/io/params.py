@@ -11,9 +11,11 @@ import numpy as np
 
 from jaxpedseg import scene
 from jaxpedseg.io.documents import read_document, write_document
-from jaxpedseg.io.errors import InputError
+from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.person import retouch
 from jaxpedseg.tuning.ranges import named, range_of
+
+_LARGEST = 3e38  # in float32
 
 
 def presets(stage: Any = scene) -> dict[str, tuple[Any, Any]]:
@@ -21,27 +23,48 @@ def presets(stage: Any = scene) -> dict[str, tuple[Any, Any]]:
     return {"default": (stage.Config(), stage.Params()), "paper": stage.PAPER}
 
 
+def preset_of(params: Any, stage: Any = scene) -> str:
+    """The preset that these values come from, also after some were changed or tuned.
+
+    Each value in which the two presets differ votes for the nearer. The values are asked, since a
+    tag would make the two presets different kinds of pytree.
+    """
+    values, (default, paper) = named(params), (named(p) for _, p in presets(stage).values())
+    votes = [
+        np.abs(values[name] - paper[name]).sum() < np.abs(values[name] - default[name]).sum()
+        for name in default.keys() & paper.keys() & values.keys()
+        if np.any(default[name] != paper[name])
+    ]
+    return "paper" if 3 * sum(votes) > 2 * len(votes) else "default"
+
+
 def save_params(
     path: str | os.PathLike[str],
     params: scene.Params,
-    preset: str = "default",
+    preset: str | None = None,
     tuning: dict[str, Any] | None = None,
 ) -> None:
-    """Write every value. `preset` names the configuration that they belong to.
+    """Write every value. `preset` names their configuration; by default, that of `preset_of`.
 
     `tuning` is a record for the reader, and is not loaded.
     """
     if not isinstance(params, scene.Params):
         raise TypeError(f"params must be a scene.Params, not {type(params).__qualname__}")
-    _expect_known("preset", preset, presets())
     expect_in_range(params)
+    _expect_known("preset", preset := preset or preset_of(params), presets())
     record = {"tuning": tuning} if tuning else {}
     write_document(Path(path), {"preset": preset, **record, "params": as_plain(params)})
 
 
 def load_params(path: str | os.PathLike[str]) -> scene.Params:
     """Read a parameter file or a run.json. Values left out keep those of its preset."""
-    return read_params(Path(path))[1]
+    preset, params = read_params(Path(path))
+    if preset_of(params) != preset:
+        log.warning(
+            f"{path} names the preset {preset}, but its values are those of {preset_of(params)}; "
+            f"to run {preset}, give the file itself as params"
+        )
+    return params
 
 
 def read_params(path: Path) -> tuple[str, scene.Params]:
@@ -59,12 +82,18 @@ def read_params(path: Path) -> tuple[str, scene.Params]:
         raise InputError(f"{path}: {error}") from None
 
 
-def expect_in_range(params: scene.Params) -> None:
+def expect_in_range(params: Any) -> None:
+    """For a `scene.Params`, or a dictionary of some of its fields."""
     for name, value in named(params).items():
-        allowed, least = range_of(name), np.min(value)
-        # As float32, in which a tiny number is 0.
-        if not allowed.holds(float(np.float32(least))):
-            raise InputError(f"params.{name} must be {allowed.value}, not {least:g}")
+        if np.asarray(value).dtype.kind not in "iuf" or not np.all(np.abs(value) < _LARGEST):
+            raise InputError(
+                f"params.{name} must be finite, not {' '.join(str(value).split()):.40}"
+            )
+        allowed = range_of(name)
+        for end in (np.min(value), np.max(value)):
+            # As float32, in which a tiny number is 0.
+            if not allowed.holds(float(np.float32(end))):
+                raise InputError(f"params.{name} must be {allowed.value}, not {end:g}")
 
 
 def as_plain(params: Any) -> Any:
@@ -104,7 +133,7 @@ def _overridden(default: Any, given: Any, key: str) -> Any:
             )
         values = tuple(_overridden(d, given[i], f"{key}[{i}]") for i, d in enumerate(default))
         return values if isinstance(default, tuple) else np.array(values, np.float32)
-    if type(given) not in (int, float) or not abs(given) < 3e38:
+    if type(given) not in (int, float) or not abs(given) < _LARGEST:
         raise wrong("a finite number")
     return float(given)
 

@@ -6,11 +6,9 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jax
-import numpy as np
-
+from jaxpedseg import scene
 from jaxpedseg.io.errors import InputError
-from jaxpedseg.io.params import as_plain, presets, read_params
+from jaxpedseg.io.params import as_plain, expect_in_range, preset_of, presets, read_params
 
 
 class Model(NamedTuple):
@@ -23,7 +21,8 @@ def chosen_model(stage: Any, params: Any, config: Any) -> Model:
     """What the `params` and `config` arguments ask of a stage: `scene` or `background`."""
     known, name = presets(stage), stage.__name__.rpartition(".")[2]
     if isinstance(params, stage.Params):
-        preset = "paper" if params is stage.PAPER[1] else "default"
+        expect_in_range(params if stage is scene else {name: params})
+        preset = preset_of(params, stage)
     elif isinstance(params, str) and params in known:
         preset, params = params, known[params][1]
     elif isinstance(params, str | os.PathLike):
@@ -33,9 +32,6 @@ def chosen_model(stage: Any, params: Any, config: Any) -> Model:
         raise TypeError(f'params must be a {name}.Params, a file or "paper", not {_kind(params)}')
     if not isinstance(config, stage.Config | None):
         raise TypeError(f"config must be a {name}.Config, not {_kind(config)}")
-    for path, leaf in jax.tree.leaves_with_path(params):
-        if np.asarray(leaf).dtype.kind not in "iuf" or not np.isfinite(leaf).all():
-            raise InputError(f"params{jax.tree_util.keystr(path)} must be finite, not {leaf!r}")
     return Model(preset, config or known[preset][0], params)
 
 
@@ -53,7 +49,7 @@ def expect_integer(name: str, value: Any, lowest: int, highest: int) -> None:
 
 def files_among(*inputs: Any) -> list[Path]:
     paths = [Path(path).absolute() for path in inputs if isinstance(path, str | os.PathLike)]
-    return [path for path in paths if path.exists()]
+    return [path for path in paths if os.path.exists(path)]
 
 
 def _kind(value: Any) -> str:

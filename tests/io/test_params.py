@@ -4,8 +4,9 @@ import jax
 import numpy as np
 import pytest
 
-from jaxpedseg import InputError, load_params, save_params, scene, tuning
+from jaxpedseg import InputError, background, load_params, save_params, scene, tuning
 from jaxpedseg.io.params import read_params
+from jaxpedseg.pipelines.settings import chosen_model
 
 
 @pytest.mark.parametrize("params", [scene.Params(), tuning.with_blank_retouch(scene.Params())])
@@ -74,3 +75,28 @@ def test_a_bad_file_names_the_key_or_the_value(tmp_path, text, cause):
     (tmp_path / "p.json").write_text(text)
     with pytest.raises(InputError, match=f"p.json.*{cause}"):
         load_params(tmp_path / "p.json")
+
+
+@pytest.mark.parametrize("change", [1, 0.8])
+@pytest.mark.parametrize(
+    ("preset", "params"), [("default", scene.Params()), ("paper", scene.PAPER[1])]
+)
+def test_the_preset_travels_with_its_values(tmp_path, preset, params, change):
+    params = jax.tree.map(lambda leaf: change * leaf, params)
+    params = params._replace(background=params.background._replace(sway=0.04, learning_rate=0.3))
+    save_params(tmp_path / "p.json", params)
+    assert read_params(tmp_path / "p.json")[0] == preset
+    loaded = load_params(tmp_path / "p.json")
+    for stage, values in ((scene, loaded), (background, loaded.background)):
+        config = stage.PAPER[0] if preset == "paper" else stage.Config()
+        assert chosen_model(stage, values, None)[:2] == (preset, config)
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"), [(np.nan, "finite"), (1e39, "finite"), ("1", "finite"), (2, "from 0 to 1")]
+)
+def test_values_in_memory_are_checked_as_a_file_is(value, cause):
+    params = background.Params(absorption=value)
+    for stage, values in ((background, params), (scene, scene.Params(background=params))):
+        with pytest.raises(InputError, match=f"params.background.absorption must be {cause}"):
+            chosen_model(stage, values, None)
