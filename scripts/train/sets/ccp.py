@@ -12,4 +12,5 @@ def read(root: Path) -> Iterator[Record]:
     for source in sorted(root.glob("annotations/pixel-level/*.mat")):
         mask = loadmat(source)["groundtruth"] > 0
         file = root / "photos" / f"{source.stem}.jpg"
-        yield picture(file, mask.shape[::-1], [person(mask=encode(mask))], exhaustive=False)
+        if mask.any():  # one label file is blank
+            yield picture(file, mask.shape[::-1], [person(mask=encode(mask))], exhaustive=False)
