@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Unpack
 
 from jaxpedseg.io.errors import InputError, log
-from jaxpedseg.io.folder import make_room
+from jaxpedseg.io.folder import claimed
 from jaxpedseg.io.loading import Result, collect, load
 from jaxpedseg.io.reader import Video
 from jaxpedseg.io.writer import Summary, write_result
@@ -86,8 +86,7 @@ def save(
 
     `watch` may wrap the frames on their way, as a progress bar does.
     """
-    with frames:
-        make_room(Path(output), overwrite, frames.inputs)
+    with frames, claimed(Path(output), overwrite, frames.inputs):
         return write_result(
             Path(output),
             watch(frames),

@@ -3,8 +3,10 @@
 import atexit
 import gc
 import importlib
+import io
 import os
 import signal
+import sys
 import time
 from collections.abc import Sequence
 
@@ -41,6 +43,9 @@ def _take_over_process() -> None:
     global launched
     launched = time.time()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # Each error gets one line of our own.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name need not be text.
     # Importing and tracing make many objects and little garbage, and the exit frees them all.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

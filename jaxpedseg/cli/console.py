@@ -9,7 +9,8 @@ from typing import TypeVar
 from rich import progress
 from rich.console import Console
 
-from jaxpedseg.io.errors import InputError, log, without_secrets
+from jaxpedseg.io.addresses import without_secrets
+from jaxpedseg.io.errors import InputError, log
 
 Item = TypeVar("Item")
 

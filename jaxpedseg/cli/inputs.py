@@ -15,10 +15,10 @@ from jaxpedseg import api, streams
 from jaxpedseg.cli.console import advancing, progress_bar, report_error, say, under_way
 from jaxpedseg.cli.process import join_cluster, set_up_process
 from jaxpedseg.cli.signals import stopping_at_once_unless
-from jaxpedseg.io.errors import log, without_secrets
+from jaxpedseg.io.addresses import is_url, shown
+from jaxpedseg.io.errors import log
 from jaxpedseg.io.folder import expect_room
 from jaxpedseg.io.live import Feed
-from jaxpedseg.io.reader import is_url
 from jaxpedseg.io.source import Clip
 from jaxpedseg.io.writer import Summary
 from jaxpedseg.pipelines.many import each_stream
@@ -64,12 +64,14 @@ def _subfolders(inputs: Sequence[str]) -> list[str]:
     names: dict[str, str] = {}
     for text in inputs:
         if is_url(text):
-            stem = re.sub(r"[^\w.-]+", "-", without_secrets(text.replace(" ", "%20")))
+            stem = re.sub(r"[^\w.-]+", "-", shown(text))
         else:
             path = Path(os.path.abspath(text))
-            stem = path.name if path.is_dir() else path.stem
+            stem = path.name if os.path.isdir(path) else path.stem
+        if not stem.strip(". "):  # "..", the stem of "...mp4", would lead out of the folder.
+            stem = "input"
         candidates = itertools.chain([stem], (f"{stem}-{n}" for n in itertools.count(2)))
-        name = next(name for name in candidates if name and name.casefold() not in names)
+        name = next(name for name in candidates if name.casefold() not in names)
         names[name.casefold()] = name
     return list(names.values())
 

@@ -17,7 +17,6 @@ _MONTH = 30 * 24 * 3600
 
 
 def set_up_process() -> None:
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     cv2.setNumThreads(0)  # Drawing runs beside the scan, which needs the cores.
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         with suppress(OSError):  # Without a home folder, each run compiles.

@@ -1,13 +1,16 @@
 """Where an export goes: whole or not at all, and over nothing but its own earlier files."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from jaxpedseg.io.checksums import checksum
 from jaxpedseg.io.documents import VERSION
 from jaxpedseg.io.errors import InputError
-from jaxpedseg.io.folder import checksum, expect_room
+from jaxpedseg.io.folder import expect_room
+from jaxpedseg.io.locks import locked
 
 _TITLE = f"Checksums of the files that jaxpedseg exported. Version {VERSION}\n"
 
@@ -21,22 +24,26 @@ def staged(output: Path, format: str, single: bool, overwrite: bool) -> Iterator
     root = output.parent if single else output
     ledger = root / f".{output.name if single else format}.exported"
     stage = ledger.with_suffix(".staged")
-    shutil.rmtree(stage, ignore_errors=True)  # Left by a kill.
-    if not single:
-        expect_room(output, overwrite)
-    elif output.is_dir():
+    if single and output.is_dir():
         raise InputError(f"{output} is a folder, and {format} is one file")
-    elif output.exists() and not overwrite:
-        raise InputError(f"{output} exists; choose another name, or use --overwrite")
-    _expect_own(ledger, [output] if single else [])
-
+    if not single:
+        expect_room(output, overwrite=True)
     is_new = not root.exists()
-    stage.mkdir(parents=True)
     try:
-        yield stage / output.name if single else stage
-        _replace(ledger, stage)
+        with locked(output, single=single):
+            shutil.rmtree(stage, ignore_errors=True)  # Left by a kill.
+            if not single:
+                expect_room(output, overwrite)
+            elif output.exists() and not overwrite:
+                raise InputError(f"{output} exists; choose another name, or use --overwrite")
+            _expect_own(ledger, [output] if single else [])
+            stage.mkdir()
+            try:
+                yield stage / output.name if single else stage
+                _replace(ledger, stage)
+            finally:
+                shutil.rmtree(stage)
     finally:
-        shutil.rmtree(stage)
         if is_new:
             _remove_if_empty(root)
 
@@ -45,7 +52,7 @@ def _replace(ledger: Path, stage: Path) -> None:
     root = ledger.parent
     names = sorted(file.relative_to(stage) for file in stage.rglob("*") if file.is_file())
     entries = [f"{checksum(stage / name)} {name.as_posix()}\n" for name in names]
-    (stage / ledger.name).write_text(_TITLE + "".join(entries), "utf-8")
+    (stage / ledger.name).write_bytes(os.fsencode(_TITLE + "".join(entries)))
     for file in _expect_own(ledger, [root / name for name in names]):
         file.unlink()
         if file.parent != root:
@@ -57,11 +64,11 @@ def _replace(ledger: Path, stage: Path) -> None:
 
 def _expect_own(ledger: Path, needed: list[Path]) -> set[Path]:
     """The files of the last export, if none has been edited and no other is in a `needed` place."""
-    title, *entries = ledger.read_text("utf-8").splitlines(True) if ledger.exists() else [_TITLE]
-    if title != _TITLE:
+    lines = (ledger.read_bytes() if ledger.exists() else _TITLE.encode()).splitlines()
+    if lines[:1] != _TITLE.encode().splitlines():
         raise InputError(f"{ledger} is not of this release; remove the earlier export by hand")
     root, own = ledger.parent, set()
-    for crc, _, name in (entry.rstrip("\n").partition(" ") for entry in entries):
+    for crc, _, name in (os.fsdecode(line).partition(" ") for line in lines[1:]):
         if (file := root / name).is_file() and file.resolve().is_relative_to(root.resolve()):
             if checksum(file) != crc:
                 raise InputError(f"{file} was edited and would be lost; move it first")

@@ -37,7 +37,7 @@ class Gait(NamedTuple):
         for run in np.split(np.arange(len(frames)), np.flatnonzero(np.diff(frames) > 1) + 1):
             flexion[run] = steady_sides(flexion[run])
             found = heel_strikes(time[run], flexion[run], confidence[run])
-            strikes += [strike._replace(row=run[strike.row]) for strike in found]
+            strikes += [strike._replace(row=int(run[strike.row])) for strike in found]
         return Gait(frames, time, flexion, heading, confidence, strikes)
 
     def step_time(self, side: int) -> float:

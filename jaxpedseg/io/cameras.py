@@ -12,8 +12,9 @@ import av
 import cv2
 import numpy as np
 
+from jaxpedseg.io.addresses import shown
 from jaxpedseg.io.decoding import Decoder, open_container
-from jaxpedseg.io.errors import InputError, log, without_secrets
+from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.live import Feed
 from jaxpedseg.io.source import DEFAULT_FPS, Clock, Pixels, TimedFrame
 
@@ -95,7 +96,7 @@ class StreamURL(Connected):
 
     def __init__(self, url: str, fps: float | None = None) -> None:
         self._url = url
-        super().__init__(without_secrets(url.replace(" ", "%20")), fps)
+        super().__init__(shown(url), fps)
 
     def _connect(self) -> Generator[tuple[Pixels, float | None]]:
         options = {"rtsp_flags": "prefer_tcp"}  # Lost UDP packets smear the picture.

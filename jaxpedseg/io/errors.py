@@ -1,7 +1,8 @@
 """How the shell tells users about their input: one line that names the cause."""
 
 import logging
-import re
+
+from jaxpedseg.io.addresses import without_secrets
 
 log = logging.getLogger("jaxpedseg")
 
@@ -9,7 +10,5 @@ log = logging.getLogger("jaxpedseg")
 class InputError(ValueError):
     """An input, a setting or an output folder cannot be used. The message says why."""
 
-
-def without_secrets(text: str) -> str:
-    """Cut every URL down to its scheme and host: cameras take passwords in all other parts."""
-    return re.sub(r"(\w\w+://?)(?:\S*@)?([\w.\-]*(?:\[[\w:]*\])?(?::\d+)?)\S*", r"\1\2", text)
+    def __init__(self, message: str = "") -> None:
+        super().__init__(without_secrets(message))

@@ -1,14 +1,14 @@
 """The layout of a result folder, and making room for a result without losing anything."""
 
 import re
-import zlib
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from jaxpedseg.io import pictures
-from jaxpedseg.io.documents import read_document
+from jaxpedseg.io import documents, movie, pictures
+from jaxpedseg.io.checksums import checksum, journal_path, noted_states, read_prefix
 from jaxpedseg.io.errors import InputError
+from jaxpedseg.io.locks import LOCK, locked
 from jaxpedseg.io.rows import HEADERS
 
 MASKS, MATTES, IGNORE = "masks", "mattes", "ignore"
@@ -23,19 +23,20 @@ def matte_path(folder: Path, frame: int, person: int) -> Path:
     return folder / MATTES / f"{frame:06d}_{person}.png"
 
 
-def checksum(file: Path) -> str:
-    crc = 0
-    with file.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            crc = zlib.crc32(block, crc)
-    return f"{crc:08x}"
-
-
 def expect_room(folder: Path, overwrite: bool) -> None:
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and the output must be a folder")
-    if not overwrite and folder.exists() and any(folder.iterdir()):
+    if not overwrite and folder.exists() and any(f.name != LOCK for f in folder.iterdir()):
         raise InputError(f"{folder} is not empty; choose another folder, or use --overwrite")
+
+
+@contextmanager
+def claimed(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterator[None]:
+    """`make_room`, and keep every other run and export out meanwhile."""
+    expect_room(folder, overwrite)
+    with locked(folder):
+        make_room(folder, overwrite, inputs)
+        yield
 
 
 def make_room(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
@@ -56,8 +57,11 @@ def make_room(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> Non
         )
     for file in files:
         file.unlink()
-    for partial in [*folder.glob(".*.partial"), *folder.glob("ma*s/.*.png.partial")]:
-        partial.unlink()
+    for name in (*HEADERS, OVERLAY):
+        journal_path(folder / name).unlink(missing_ok=True)
+    for pattern in (f".{RECORD}*", f"{MASKS}/.[0-9]*.png*", f"{MATTES}/.[0-9]*.png*"):
+        for partial in folder.glob(f"{pattern}.partial"):
+            partial.unlink()
     for name in (MASKS, MATTES):
         with suppress(OSError):
             (folder / name).rmdir()
@@ -75,11 +79,9 @@ def _result_files(folder: Path) -> list[Path]:
 def _first_foreign(folder: Path, files: list[Path]) -> Path | None:
     if not files:
         return None
-    try:
-        record = read_document(folder / RECORD)
-    except InputError:
+    if not documents.is_as_written(folder / RECORD):
         return files[-1]
-    written = record.get("files")
+    written = documents.read_document(folder / RECORD).get("files")
     if not isinstance(written, dict):
         return folder / RECORD
 
@@ -88,7 +90,19 @@ def _first_foreign(folder: Path, files: list[Path]) -> Path | None:
             return pictures.is_as_written(file)
         if file.name not in written:
             return file.name == RECORD
-        # A run that was killed had no chance to store checksums.
-        return written[file.name] is None or written[file.name] == checksum(file)
+        if written[file.name] is None:
+            return _is_as_left(file)
+        return written[file.name] == checksum(file)
 
     return next((file for file in files if not is_own(file)), None)
+
+
+def _is_as_left(file: Path) -> bool:
+    """For a file with no checksum in the record: a killed run's, or an overlay of 0.1.0."""
+    states = noted_states(file)
+    if file.name != OVERLAY:
+        return read_prefix(file) in states
+    if not states or not states[-1].size:
+        return movie.may_be_own(file)
+    # FFmpeg writes it, so its journal comes after it and may lack the last fragment.
+    return read_prefix(file, most=states[-1].size) == states[-1]

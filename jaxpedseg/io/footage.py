@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from jaxpedseg.io.addresses import is_url
 from jaxpedseg.io.errors import InputError, log
-from jaxpedseg.io.reader import Video, is_url, open_video
+from jaxpedseg.io.reader import Video, open_video
 from jaxpedseg.io.source import Clip, Pixels
 from jaxpedseg.results import FrameResult
 

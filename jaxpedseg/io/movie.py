@@ -20,6 +20,13 @@ _QUANTISER = "23"
 _BT601 = 6  # The matrix that OpenCV converts with, by its number in H.264.
 
 
+def may_be_own(path: Path) -> bool:
+    """Whether a file is empty, or was encoded with these settings, which x264 writes into it."""
+    with path.open("rb") as file:
+        start = file.read(1 << 16)
+    return not start or all(mark in start for mark in (b"chroma_qp_offset=-7 ", b" rc=cqp "))
+
+
 class MovieWriter:
     """H.264 in yuv420p, with each frame at its own time. An odd side grows by one pixel."""
 

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections.abc import Iterable, Sequence
 from numbers import Real
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from jaxpedseg.io.addresses import is_address, is_url, shown
 from jaxpedseg.io.cameras import Camera, StreamURL
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.images import IMAGE_SUFFIXES, ArrayClip, ImageFiles
@@ -49,12 +49,13 @@ def open_video(video: Video, fps: float | None = None) -> Source:
     )
 
 
-def is_url(text: str) -> bool:
-    return re.match(r"\w+://", text) is not None
-
-
 def _open_path(path: Path, fps: float | None) -> Source:
-    if not path.exists():
+    if not os.path.exists(path):
+        if is_address(str(path)):
+            name = shown(str(path))
+            raise InputError(
+                f"{name} does not exist; a URL starts with its scheme, such as rtsp://"
+            )
         raise InputError(f"{path} does not exist")
     if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
         return ImageFiles(path, fps)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from io import FileIO
 from pathlib import Path
@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from jaxpedseg.io import pictures
+from jaxpedseg.io.checksums import Journal, checksum, journal_path, read_prefix
 from jaxpedseg.io.documents import write_document, write_whole
-from jaxpedseg.io.folder import OVERLAY, RECORD, checksum, mask_path, matte_path
+from jaxpedseg.io.folder import OVERLAY, RECORD, mask_path, matte_path
 from jaxpedseg.io.movie import MovieWriter
 from jaxpedseg.io.rows import HEADERS, rows_of
 from jaxpedseg.overlay import draw
@@ -50,7 +51,7 @@ def write_result(
     overlay_fps: float | None = None,
     endless: bool = False,
 ) -> Summary:
-    """Write `frames` into a folder that `make_room` has prepared.
+    """Write `frames` into a folder that has been `claimed`.
 
     `describe` gives the rest of run.json, at the start and again at the end. If the frames are
     `endless`, Ctrl-C is how the run finishes.
@@ -59,13 +60,15 @@ def write_result(
     names = [*(HEADERS if tables else ()), *([OVERLAY] if overlay_fps else [])]
 
     def write_record(finished: bool, closed: bool) -> None:
-        files = {n: checksum(folder / n) if closed and n in HEADERS else None for n in names}
+        paths = [folder / name for name in names]
+        files = {p.name: checksum(p) if closed and p.exists() else None for p in paths}
         counts = {"frames": summary.frames if closed else None}
         if tables and closed:
             counts |= {"people": len(summary.ids), "overflow_frames": summary.overflow_frames}
-        write_document(
-            folder / RECORD, {"finished": finished, **counts, "files": files} | describe()
-        )
+        record = {"finished": finished, **counts, "files": files} | describe()
+        write_document(folder / RECORD, record, sealed=True)
+        for path in paths if closed else ():
+            journal_path(path).unlink(missing_ok=True)
 
     write_record(finished=False, closed=False)
     try:
@@ -91,7 +94,7 @@ def write_result(
 def _file_sink(folder: Path, with_tables: bool, summary: Summary) -> Iterator[Sink]:
     def write(frame: FrameResult) -> None:
         for name, text in rows_of(frame).items() if frame.people else ():
-            _append(tables[name], text)
+            _append(*tables[name], text)
         for person in frame.people:
             if person.matte is not None:
                 path = matte_path(folder, frame.number, person.id)
@@ -105,15 +108,25 @@ def _file_sink(folder: Path, with_tables: bool, summary: Summary) -> Iterator[Si
     with ExitStack() as stack:
         tables = {}
         for name, header in HEADERS.items() if with_tables else ():
-            tables[name] = stack.enter_context(FileIO(folder / name, "w"))
-            _append(tables[name], header)
+            journal = stack.enter_context(closing(Journal(folder / name)))
+            tables[name] = stack.enter_context(FileIO(folder / name, "w")), journal
+            _append(*tables[name], header)
         yield write
 
 
 @contextmanager
 def _overlay_sink(path: Path, fps: float) -> Iterator[Sink]:
-    with MovieWriter(path, fps) as movie:
-        yield lambda frame: movie.write(draw(frame), frame.time)
+    def write(frame: FrameResult) -> None:
+        movie.write(draw(frame), frame.time)
+        journal.note(read_prefix(path, journal.latest))
+
+    with closing(Journal(path)) as journal:
+        path.touch()
+        try:
+            with MovieWriter(path, fps) as movie:
+                yield write
+        finally:
+            journal.note(read_prefix(path))  # Closing rewrites the file's start.
 
 
 @contextmanager
@@ -137,9 +150,10 @@ def _in_thread(sink: Sink, depth: int = 4) -> Iterator[Sink]:
             future.result()
 
 
-def _append(file: FileIO, text: str) -> None:
+def _append(file: FileIO, journal: Journal, text: str) -> None:
     """All of the text or, on a full disk, none: half a row would read as wrong numbers."""
     end, content = file.tell(), text.encode()
+    journal.note(journal.latest.extended(content))
     try:
         while content:
             content = content[file.write(content) :]

@@ -1,6 +1,7 @@
 """The command, on results as users leave them, and over files that must not be lost."""
 
 import json
+import os
 import subprocess
 import sys
 import tracemalloc
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from jaxpedseg import export, load
+from jaxpedseg import InputError, export, load
 from jaxpedseg.cli import main
 from jaxpedseg.exports import silhouettes
 
@@ -152,3 +153,24 @@ def test_only_new_mattes_need_jax(folder, tmp_path):
         assert "jax" not in sys.modules
     """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(("first", "second"), [("mots", "coco"), ("angles", "silhouettes")])
+def test_a_second_export_to_the_same_path_is_refused(folder, tmp_path, first, second):
+    def meanwhile(frames, _):
+        with pytest.raises(InputError, match="is being written"):
+            export(folder, tmp_path / "out", second, overwrite=True)
+        export(folder, tmp_path / "beside", second)
+        yield from frames
+
+    assert export(folder, tmp_path / "out", first, watch=meanwhile)
+    assert (tmp_path / "beside").exists() and not list(tmp_path.rglob("*lock"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_need_not_be_utf8(folder, tmp_path):
+    line = [sys.executable, "-m", "jaxpedseg", "export", folder, "--format", "mots", "--overwrite"]
+    strict = os.environ | {"PYTHONIOENCODING": "utf-8"}
+    for _ in range(2):
+        subprocess.run([*line, "-o", b"caf\xe9"], cwd=tmp_path, env=strict, check=True)
+    assert len((tmp_path / os.fsdecode(b"caf\xe9")).read_text().splitlines()) == 6

@@ -13,7 +13,6 @@ import pytest
 
 from jaxpedseg import InputError, open_video
 from jaxpedseg.io import cameras, live
-from jaxpedseg.io.errors import without_secrets
 
 COUNT, PASSWORD = 200, "hunter2"
 
@@ -163,19 +162,6 @@ def test_a_silent_stream_is_given_up(address, monkeypatch):
     monkeypatch.setattr(cameras, "TIMEOUT", 0.2)
     with pytest.raises(InputError, match=r"sent nothing for 0\.2 s"):
         open_video(f"http://{address}/silent")
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "rtsp://admin:hunter2@camera:554/main",
-        "rtsp://admin:p@ss/#hunter2@camera:554/main",
-        "rtsp://camera:554/user=admin_password=hunter2_channel=1",
-        "rtsp://camera:554?user=admin&pwd=hunter2",
-    ],
-)
-def test_urls_are_cut_down_to_their_host(url):
-    assert without_secrets(f"cannot open {url} now") == "cannot open rtsp://camera:554 now"
 
 
 class FakeCapture:

@@ -3,9 +3,11 @@ import dataclasses
 import io
 import json
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import av
 import numpy as np
@@ -14,8 +16,9 @@ from PIL import Image, PngImagePlugin
 
 from jaxpedseg import InputError, load
 from jaxpedseg.io import pictures
-from jaxpedseg.io.folder import make_room
+from jaxpedseg.io.folder import claimed, make_room
 from jaxpedseg.io.loading import collect
+from jaxpedseg.io.movie import MovieWriter
 from jaxpedseg.io.writer import write_result
 from jaxpedseg.mattes import Matte
 
@@ -137,18 +140,28 @@ def test_what_was_written_survives(tmp_path, make_frame, mishap, status):
     assert 30 <= len(result) < 199
     assert all(np.isfinite(frame.people[0].joints).all() for frame in result)
     assert len(overlay_of(tmp_path)) >= 25
+    for name in ("tracks.txt", "people.csv", "joints.csv", "overlay.mp4", "run.json"):
+        written = (tmp_path / name).read_bytes()
+        (tmp_path / name).write_bytes(written.replace(b"1", b"2"))
+        with pytest.raises(InputError, match=name):
+            make_room(tmp_path, overwrite=True)
+        (tmp_path / name).write_bytes(written)
     make_room(tmp_path, overwrite=True)
     assert not contents(tmp_path)
 
 
 def test_overwriting_leaves_no_stale_frame_and_keeps_other_files(folder, make_frame):
-    others = [folder / "notes.txt", folder / "masks" / "sketch.png"]
+    others = [folder / "notes.txt", folder / ".draft.partial", folder / "masks" / "sketch.png"]
     for other in others:
         other.write_text("mine")
     with pytest.raises(InputError, match="not empty"):
         make_room(folder, overwrite=False)
     make_room(folder, overwrite=True)
     assert contents(folder) == dict.fromkeys(others, b"mine")
+
+
+def replace_in(file, old, new):
+    file.write_text(file.read_text().replace(old, new))
 
 
 def repaint(folder):
@@ -165,6 +178,9 @@ def repaint(folder):
     [
         (repaint, "000003.png"),
         (lambda folder: (folder / "tracks.txt").write_text("1,1,1,1,9,9\n"), "tracks.txt"),
+        (lambda folder: (folder / "overlay.mp4").write_text("mine"), "overlay.mp4"),
+        (lambda folder: replace_in(folder / "run.json", "10.0", "12.5"), "run.json"),
+        (lambda folder: replace_in(folder / "run.json", "  ", " "), "run.json"),
         (lambda folder: (folder / "run.json").unlink(), "not written by a run"),
         (lambda folder: (folder / "run.json").write_text('{"version": 1}'), "run.json"),
     ],
@@ -192,3 +208,33 @@ def test_a_mask_keeps_its_ids_through_an_image_editor(tmp_path, make_frame, mode
     image = image.remap_palette([200, 0, 3]) if mode == "renumbered" else image.convert(mode)
     image.save(tmp_path / "edited.png")
     np.testing.assert_array_equal(pictures.decode(tmp_path / "edited.png")[0], mask)
+
+
+def test_a_result_of_the_first_release_is_replaced_unless_its_overlay_is_another(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "stored/version1/result", tmp_path / "a")
+    other = shutil.copytree(folder, tmp_path / "b")
+    with MovieWriter(other / "overlay.mp4", 25, crf=20) as movie:
+        movie.write(np.zeros((48, 64, 3), np.uint8), 0)
+    with pytest.raises(InputError, match=r"overlay\.mp4 was edited"):
+        make_room(other, overwrite=True)
+    make_room(folder, overwrite=True)
+    assert not contents(folder)
+
+
+def test_a_folder_has_one_writer_until_that_one_dies(tmp_path):
+    script = """if True:
+        import pathlib, sys
+        from jaxpedseg.io.folder import claimed
+        with claimed(pathlib.Path(), False):
+            print(flush=True)
+            sys.stdin.read()
+    """
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, **pipes) as first:
+        first.stdout.readline()
+        with pytest.raises(InputError, match="is being written"), claimed(tmp_path, True):
+            pass
+        first.kill()
+    with claimed(tmp_path, False):
+        pass
+    assert not contents(tmp_path)

@@ -9,7 +9,7 @@ from jaxpedseg.cli.arguments.common import add_overwrite, add_video_arguments
 from jaxpedseg.cli.arguments.export import add_export_arguments
 from jaxpedseg.cli.arguments.run import add_run_arguments
 from jaxpedseg.cli.arguments.tune import add_tune_arguments
-from jaxpedseg.io.errors import without_secrets
+from jaxpedseg.io.addresses import without_secrets
 
 
 class _Parser(argparse.ArgumentParser):

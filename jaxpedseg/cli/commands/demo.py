@@ -14,7 +14,7 @@ from jaxpedseg.cli.process import set_up_process
 from jaxpedseg.io import pictures
 from jaxpedseg.io.documents import write_whole
 from jaxpedseg.io.errors import InputError
-from jaxpedseg.io.folder import OVERLAY, expect_room, make_room, mask_path
+from jaxpedseg.io.folder import OVERLAY, claimed, expect_room, mask_path
 from jaxpedseg.io.movie import MovieWriter
 from jaxpedseg.io.rows import JOINTS_FILE, TRACKS, track_row
 from jaxpedseg.joints import JOINTS
@@ -43,10 +43,10 @@ def write_demo(folder: Path, overwrite: bool) -> None:
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:
             raise InputError(f"{path} is not the demo's and would be lost; choose another folder")
-    make_room(folder / RESULT, overwrite)
-    for path, content in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, content)
+    with claimed(folder / RESULT, overwrite):
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(path, content)
 
 
 def _files(clip: synthetic.Clip) -> dict[Path, bytes]:
