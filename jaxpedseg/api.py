@@ -93,6 +93,7 @@ def save(
             frames.describe,
             tables=frames.finds_people,
             overlay_fps=frames.source.fps if overlay else None,
+            pixel_aspect=frames.source.pixel_aspect,
             endless=frames.source.endless,
         )
 

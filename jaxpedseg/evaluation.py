@@ -1,12 +1,14 @@
 """A result folder scored against a labels folder."""
 
 import os
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from jaxpedseg import metrics
+from jaxpedseg.io.boxes import BoxRow
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.labels import Labels, has_ids
 from jaxpedseg.metrics import ARMS, LEGS, MISSED_JOINT, Skeleton, joint_errors
@@ -99,11 +101,21 @@ def _matched_errors(
 def _identities(truth: Labels, found: Labels, deserted: set[int]) -> dict[str, float]:
     if not truth.boxes or found.boxes is None:
         return {}
-    frames = sorted(truth.boxes.keys() | deserted)
-    scores = metrics.identity_scores(
-        (truth.boxes.get(f, {}), found.boxes.get(f, {})) for f in frames
-    )
+    distractors, others = map(_by_frame, (truth.annotations.distractors, truth.annotations.others))
+    pairs = []
+    for frame in sorted({*truth.boxes, *deserted, *distractors, *others}):
+        people, reported = truth.boxes.get(frame, {}), found.boxes.get(frame, {})
+        rest = [*people.values(), *others[frame]]
+        pairs.append((people, metrics.without_distractors(reported, distractors[frame], rest)))
+    scores = metrics.identity_scores(pairs)
     return dict(zip(("idf1", "mota", "id_switches"), scores, strict=True))
+
+
+def _by_frame(rows: list[BoxRow]) -> dict[int, list[tuple[float, ...]]]:
+    boxes: dict[int, list[tuple[float, ...]]] = defaultdict(list)
+    for row in rows:
+        boxes[row.frame].append(row.box)
+    return boxes
 
 
 def _height(joints: Skeleton) -> float:

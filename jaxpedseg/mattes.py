@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxpedseg.image import MattingParams, bayesian_matte
-from jaxpedseg.results import Matte
+from jaxpedseg.results import SOFT_EDGE, Matte
 
 # Tiles have one size, so that one compilation serves people of any size.
 _CORE, _HALO = 44, 10
 _BAND_SHARE = 1 / 80  # of a person's height, on either side of the outline
-_BAND_LIMITS = (2, 6)  # pixels
+_BAND_LIMITS = (2, SOFT_EDGE)  # pixels
 
 _matte_tile = jax.jit(bayesian_matte)
 

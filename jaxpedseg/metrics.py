@@ -1,7 +1,7 @@
 """Scores for masks, skeletons and identities, on NumPy arrays."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -79,6 +79,19 @@ def box_iou(first: ArrayLike, second: ArrayLike) -> Float[np.ndarray, "first sec
     ends = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
     shared = (ends - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(-1)
     return shared / (a[..., 2:].prod(-1) + b[..., 2:].prod(-1) - shared)
+
+
+def without_distractors(
+    found: BoxesById, distractors: Sequence[ArrayLike], others: Sequence[ArrayLike]
+) -> BoxesById:
+    """As TrackEval does: match to all labelled boxes, and drop those that meet a distractor."""
+    if not found or not distractors:
+        return found
+    iou = box_iou(np.array([*distractors, *others]), np.array([*found.values()]))
+    iou *= iou >= 0.5 - 1e-9
+    pairs = zip(*linear_sum_assignment(iou, maximize=True), strict=True)
+    dropped = {column for row, column in pairs if row < len(distractors) and iou[row, column]}
+    return {id: box for column, (id, box) in enumerate(found.items()) if column not in dropped}
 
 
 def identity_scores(frames: Iterable[tuple[BoxesById, BoxesById]]) -> Identity:

@@ -10,6 +10,8 @@ from jaxtyping import Bool, Float, UInt8, UInt16
 FOREGROUND = 255
 """The mask value for "someone or something, id unknown"."""
 LARGEST_LABEL = 65535
+SOFT_EDGE = 6
+"""The most pixels by which a matte reaches beyond its mask."""
 
 
 class Matte(NamedTuple):

@@ -6,8 +6,6 @@ import io
 import json
 import math
 import os
-import zipfile
-import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -19,12 +17,14 @@ from jaxtyping import Array, Float, UInt8
 from numpy.typing import ArrayLike
 
 from jaxpedseg import background, driver
+from jaxpedseg.archives import read_arrays
 from jaxpedseg.arrays import Frame, Scalar
 from jaxpedseg.image import Window, sample_window
 from jaxpedseg.io.documents import write_whole
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.images import checked_frame
 from jaxpedseg.io.params import as_plain
+from jaxpedseg.io.source import expect_size
 from jaxpedseg.pipelines.settings import chosen_model
 from jaxpedseg.results import FOREGROUND
 
@@ -121,17 +121,17 @@ class BackgroundSubtractor:
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Carry on exactly where `save` left off."""
         try:
-            with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
-                return cls._restore(arrays)
+            with open(path, "rb") as file:
+                return cls._restore(read_arrays(file))
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is not a whole saved background model") from error
 
     @classmethod
-    def _restore(cls, arrays: np.lib.npyio.NpzFile) -> Self:
+    def _restore(cls, arrays: dict[str, np.ndarray]) -> Self:
         header = json.loads(str(arrays["header"]))
         if header["version"] != VERSION:
             raise InputError(f"format version {header['version']}; this release reads {VERSION}")
@@ -141,6 +141,7 @@ class BackgroundSubtractor:
         )
         loaded = cls(params, config=config, fps=header["fps"])
         height, width = header["size"]
+        expect_size("size", width, height, any_smaller=True)
         frames = jax.ShapeDtypeStruct((1, height, width, 3), jnp.uint8)
 
         def read(key: tuple, expected: jax.ShapeDtypeStruct) -> Array:

@@ -2,9 +2,11 @@ import shutil
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFile, ImageFilter
 
 from jaxpedseg import InputError, evaluate
+from jaxpedseg.io.boxes import read_boxes
+from jaxpedseg.io.labels import Labels
 from jaxpedseg.io.writer import write_result
 
 
@@ -71,3 +73,62 @@ def test_labels_that_do_not_fit_are_refused(result, labels):
         evaluate(result, labels)
     with pytest.raises(InputError, match="is not a folder"):
         evaluate(result, labels / "absent")
+
+
+def test_mot_ground_truth_is_read_as_trackeval_reads_it(result, labels):
+    """Person 2 of the result stands where the labels have a reflection, a car or an ignored row."""
+    people = [row.split(",")[:6] for row in (result / "tracks.txt").read_text().splitlines()]
+    for ending, idf1 in (("0,12,1", 1), ("0,3,1", 2 / 3), ("1,3,1", 2 / 3), ("0,1,1", 2 / 3)):
+        rows = [",".join([*row, "1,1,0.8" if row[1] == "1" else ending]) for row in people]
+        (labels / "tracks.txt").write_text("\n".join([*rows, "1,9,1,1,5,40,0,10,1"]))
+        assert evaluate(result, labels)["idf1"] == pytest.approx(idf1)
+        assert {row.id for row in read_boxes(labels / "tracks.txt")} == {1}
+        assert {row.id for row in read_boxes(np.loadtxt(rows, delimiter=","))} == {1}
+
+
+@pytest.mark.parametrize(
+    ("endings", "ids"),
+    [
+        (("1,-1,-1,-1", "0,-1,-1,-1"), [1]),
+        (("1,4.5,7,0", "1,3,2.1,0"), [1, 2]),
+        (("1.000,-1,-1,-1", "0.000,-1,-1,-1"), [1, 2]),
+        (("0", "0"), [1, 2]),
+        (("0.9,3,1", "0,2,1"), [1, 2]),
+    ],
+)
+def test_only_ground_truth_has_rows_to_ignore(tmp_path, endings, ids):
+    (tmp_path / "a.txt").write_text(
+        "".join(f"1,{n},1,1,9,9,{e}\n" for n, e in enumerate(endings, 1))
+    )
+    assert [row.id for row in read_boxes(tmp_path / "a.txt")] == ids
+
+
+@pytest.mark.parametrize("palette", [False, True])
+def test_void_is_not_scored_and_the_ids_beside_it_are_kept(result, labels, make_frame, palette):
+    for number, ids in ((2, (4, 255)), (3, (255, 255))):
+        image = Image.fromarray(make_frame(number, ids).mask.astype(np.uint8))
+        if palette:
+            image.putpalette([0, 0, 0] + [128, 0, 0] * 254 + [224, 224, 192])
+        image.save(labels / f"masks/00000{number}.png")
+    assert np.unique(Labels(labels).mask(2)).tolist() == [0, 4]
+    assert np.sum(~Labels(labels).scored(3, (48, 64))) == 600
+    assert set(evaluate(result, labels).items()) >= {("person_f", 1), ("mask_f", 1)}
+
+
+@pytest.mark.parametrize("kind", ["soft.png", "lossy.jpg", "cdnet.png"])
+def test_greys_around_white_are_no_ids(labels, make_frame, kind):
+    people = make_frame(2, (1, 2)).mask > 0
+    image = people * np.uint8(255)
+    if kind == "cdnet.png":
+        image[40:44], image[44:], image[8:10] = 50, 85, 170
+    image = Image.fromarray(image).filter(ImageFilter.GaussianBlur(0.7 * (kind == "soft.png")))
+    image.save(labels / f"masks/000002{kind[-4:]}")
+    np.testing.assert_array_equal(Labels(labels).mask(2), 255 * people)
+
+
+@pytest.mark.filterwarnings("ignore:Image size")
+def test_an_enormous_mask_is_refused_from_its_header(result, labels, monkeypatch):
+    Image.new("1", (13000, 13000)).save(labels / "masks/000001.png")
+    monkeypatch.setattr(ImageFile.ImageFile, "load", None)
+    with pytest.raises(InputError, match="13000x13000 are outside the limits"):
+        evaluate(result, labels)

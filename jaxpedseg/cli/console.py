@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -37,7 +38,9 @@ def warnings_shown() -> Iterator[None]:
 
     log.addHandler(handler := Handler())
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # It is refused next.
+            yield
     finally:
         log.removeHandler(handler)
 

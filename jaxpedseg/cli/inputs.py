@@ -12,8 +12,9 @@ from pathlib import Path
 from rich.progress import Progress
 
 from jaxpedseg import api, streams
+from jaxpedseg.cli.cluster import join_cluster
 from jaxpedseg.cli.console import advancing, progress_bar, report_error, say, under_way
-from jaxpedseg.cli.process import join_cluster, set_up_process
+from jaxpedseg.cli.process import set_up_process
 from jaxpedseg.cli.signals import stopping_at_once_unless
 from jaxpedseg.io.addresses import is_url, shown
 from jaxpedseg.io.errors import log

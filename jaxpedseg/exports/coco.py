@@ -11,13 +11,13 @@ import numpy as np
 import pycocotools.mask
 
 from jaxpedseg import __version__
+from jaxpedseg.exports.face import FACE, face_points
 from jaxpedseg.exports.job import Job, Region
 from jaxpedseg.io.images import IMAGE_SUFFIXES, ImageFiles
 from jaxpedseg.joints import BONES, JOINTS, SIDES
 from jaxpedseg.results import Person
 
-_FACE = ("nose", "left_eye", "right_eye", "left_ear", "right_ear")
-KEYPOINTS = (*_FACE, *JOINTS[2:])
+KEYPOINTS = (*FACE, *JOINTS[2:])
 _LINKS = (
     *(bone for bone in BONES if "neck" not in bone),
     ("left_shoulder", "right_shoulder"),
@@ -77,7 +77,7 @@ def _item(content: dict[str, Any], index: int) -> str:
 def _annotation(region: Region) -> dict[str, Any]:
     keypoints = np.zeros((len(KEYPOINTS), 3))
     if region.person:
-        keypoints[len(_FACE) :] = _keypoints(region.person, region.pixels.shape)[2:]
+        keypoints = _keypoints(region.person, region.pixels.shape)
     return {
         "category_id": 1,
         "iscrowd": int(region.id is None),
@@ -86,16 +86,18 @@ def _annotation(region: Region) -> dict[str, Any]:
         "score": round(region.person.confidence, 3) if region.person else 1.0,
         "num_keypoints": int(np.count_nonzero(keypoints[:, 2])),
         "keypoints": [v for x, y, seen in keypoints.round(2).tolist() for v in (x, y, int(seen))],
-        "attributes": {} if region.id is None else {"track_id": region.id},
+        # Without `keyframe`, CVAT makes loose shapes and no tracks.
+        "attributes": {} if region.id is None else {"track_id": region.id, "keyframe": True},
         "segmentation": run_lengths(region),
     }
 
 
 def _keypoints(person: Person, shape: tuple[int, ...]) -> np.ndarray:
-    """x, y and v: 2 for a visible joint, 1 for a hidden one, and all 0 outside the frame."""
-    size = np.array(shape[::-1])
-    inside = ((person.joints >= -0.5) & (person.joints < size - 0.5)).all(axis=1, keepdims=True)
-    rows = np.column_stack([person.joints.clip(0, size - 1), 1 + person.joint_visible])
+    """x, y and v: 2 for a visible joint, 1 for a hidden one or the face, and all 0 outside."""
+    points, size = np.vstack([face_points(person), person.joints[2:]]), np.array(shape[::-1])
+    inside = ((points >= -0.5) & (points < size - 0.5)).all(axis=1, keepdims=True)
+    seen = np.r_[np.zeros(len(FACE)), person.joint_visible[2:]]
+    rows = np.column_stack([points.clip(0, size - 1), 1 + seen])
     return np.where(inside, rows, 0)
 
 

@@ -35,7 +35,7 @@ def _stored_matte(job: Job, frame: FrameResult, region: Region) -> Matte | None:
             return matte
         if not pictures.is_as_written(mask_path(folder, frame.number)):
             return None
-    # It is stored over the person's box, which a hand or a foot may leave.
+    # Release 0.1.0 stored it over the person's box alone, which a hand or a foot may leave.
     return matte if region.pixels[matte.region].sum() == region.pixels.sum() else None
 
 

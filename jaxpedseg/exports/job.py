@@ -12,7 +12,8 @@ import numpy as np
 from jaxtyping import Bool
 
 from jaxpedseg.io.footage import Footage
-from jaxpedseg.io.loading import Result, mask_values
+from jaxpedseg.io.loading import Result
+from jaxpedseg.io.records import mask_values
 from jaxpedseg.results import FOREGROUND, FrameResult, Person
 
 

@@ -15,8 +15,8 @@ from jaxpedseg.io.people import last_frames
 from jaxpedseg.io.reader import Video
 from jaxpedseg.results import FrameResult
 
-_SINGLE_FILES = ("mots", "coco")
-_NEED_PEOPLE = ("mots", "angles")
+_SINGLE_FILES = ("mot", "mots", "coco")
+_NEED_PEOPLE = ("mot", "mots", "angles")
 
 
 def export(
@@ -32,7 +32,7 @@ def export(
 
     Args:
         result: A result folder, which is read frame by frame, or a `Result`.
-        output: A file for "mots" and "coco"; a folder for "silhouettes", "cutouts" and "angles".
+        output: A file for "mot", "mots" and "coco", and a folder for the rest.
         video: The run's input, if it has moved or was an array, and the format needs it.
         overwrite: Replace an earlier export, if nobody has edited it. Other files stay.
         watch: Wraps the frames on their way, given their number, as a progress bar does.

@@ -5,11 +5,13 @@ from urllib.parse import urlsplit
 
 _SCHEME = r"[A-Za-z][A-Za-z\d+.-]+"
 _HOST = re.compile(r"([\w.-]*|\[[\da-fA-F:.]+\])(:\d{1,5})?")
-# A login, a query, or a host with its port: an address whose scheme was left out or mistyped.
-_BARE = r"\S*?(?:\w:(?:\S*[^\W\d]\S* )?\S*@|[?&;]\w+=|(?i:pass\w*|pwd|token)=)|(?:\S*@)?\w+(?:\.[\w-]+)*:\d+/"
+# An address whose scheme was left out or mistyped is told by a login, a query or a port.
+_LOGIN = r"\S*?\w:(?:\S*[^\W\d]\S* )?\S*@"
+_QUERY = r"\S*?(?:[?&;]\w+|(?i:pass\w*|pwd|token))="
+_PORT = r"(?:\S*@)?\w+(?:\.[\w-]+)*:\d+/"
 # It runs to the line's last @, since a password may hold spaces. A path has one slash for two.
 _IN_TEXT = re.compile(
-    rf"(?:\b{_SCHEME}:/|(?<!\S)(?={_BARE}))(?:.*@)?\S*?(?=[:;,']?(?:\s|$))",
+    rf"(?:\b{_SCHEME}:/|(?<!\S)(?={_LOGIN}|{_QUERY}|{_PORT}))(?:.*@)?\S*?(?=[:;,']?(?:\s|$))",
 )
 
 

@@ -24,9 +24,14 @@ _COLUMNS = {
     "top": ("bbtop", "bboxtop", "ymin", "y1", "y"),
     "width": ("bbwidth", "bboxwidth", "w"),
     "height": ("bbheight", "bboxheight", "h"),
-    "confidence": ("conf", "score"),
+    "confidence": ("conf", "score", "consider", "considered", "notignored", "flag"),
+    "class": ("classid", "cls"),
 }
-_LARGEST = 1e6
+_PEDESTRIAN, _CLASSES = 1, range(1, 14)
+# Those whom TrackEval lets a tracker report: riders, people who stay put, look-alikes, reflections.
+_DISTRACTORS, _MOT20_DISTRACTOR = (2, 7, 8, 12), 6
+LARGEST = 1e6
+"""In pixels, of a box."""
 
 
 class BoxRow(NamedTuple):
@@ -39,11 +44,44 @@ class BoxRow(NamedTuple):
     """The file and line, for messages."""
 
 
+class Annotations(NamedTuple):
+    people: list[BoxRow]
+    distractors: list[BoxRow]
+    """To report one is neither right nor wrong."""
+    others: list[BoxRow]
+    """Cars, poles, and rows that are to be ignored."""
+
+
 def read_boxes(boxes: Boxes) -> list[BoxRow]:
-    """The rows, checked, in order of frame and id."""
-    if isinstance(boxes, str | os.PathLike):
-        return boxes_of(box_rows(Path(boxes)))
-    return boxes_of(_array_rows(boxes))
+    """The people's rows, checked, in order of frame and id."""
+    return read_annotations(boxes).people
+
+
+def read_annotations(boxes: Boxes) -> Annotations:
+    """In ground truth, column 7 is 0 for a row to ignore and 1 for the rest, and 8 is a class."""
+    name = str(boxes) if isinstance(boxes, str | os.PathLike) else "boxes"
+    table = list(
+        box_rows(Path(boxes)) if isinstance(boxes, str | os.PathLike) else _array_rows(boxes)
+    )
+    # A result's confidences have three decimals, and a detection's id is -1.
+    flagged = all(row.text("confidence") in ("0", "1", "0.0", "1.0") for row in table)
+    flagged = flagged and all(row.integer("id") != UNLINKED for row in table)
+    classed = all(_class_of(row) for row in table)
+    flagged |= classed and all(row.number("confidence", 1) in (0, 1) for row in table)
+    if not flagged or not any(row.number("confidence", 1) for row in table):
+        return Annotations(boxes_of(table), [], [])
+
+    distracting = _DISTRACTORS + (_MOT20_DISTRACTOR,) * ("MOT20" in name)
+    people, distractors, others = [], list[BoxRow](), list[BoxRow]()
+    for row in table:
+        kind = _class_of(row) if classed else _PEDESTRIAN
+        if kind == _PEDESTRIAN and row.number("confidence", 1):
+            people.append(row)
+        else:
+            (distractors if kind in distracting else others).append(_box_row(row))
+    if not people:
+        raise InputError(f"{name} has no row of class 1, which is MOT's for a pedestrian")
+    return Annotations(boxes_of(people), distractors, others)
 
 
 def box_rows(path: Path) -> Iterator[Row]:
@@ -64,10 +102,16 @@ def _box_row(row: Row) -> BoxRow:
     frame, person = row.frame(), row.integer("id")
     left, top, width, height = map(row.number, ("left", "top", "width", "height"))
     for column, size in (("width", width), ("height", height)):
-        if not 0 < size < _LARGEST:
-            raise row.error(column, f"above 0 and under {_LARGEST:,.0f} pixels")
+        if not 0 < size < LARGEST:
+            raise row.error(column, f"above 0 and under {LARGEST:,.0f} pixels")
     box = left - 1, top - 1, width, height
     return BoxRow(frame, person, box, row.number("confidence", 1.0), row.place)
+
+
+def _class_of(row: Row) -> int | None:
+    whole, _, rest = row.text("class").partition(".")
+    known = whole.isdecimal() and len(whole) < 3 and not rest.strip("0") and int(whole) in _CLASSES
+    return int(whole) if known else None
 
 
 def _array_rows(boxes: ArrayLike) -> Iterator[Row]:

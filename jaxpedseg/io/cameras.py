@@ -4,18 +4,22 @@ import errno
 import math
 import time
 from abc import abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from typing import Any
 
 import av
 import cv2
 import numpy as np
+from av.container import InputContainer
 
 from jaxpedseg.io.addresses import shown
+from jaxpedseg.io.arrivals import Arrivals
+from jaxpedseg.io.certificates import objection, trusted_file
 from jaxpedseg.io.decoding import Decoder, open_container
-from jaxpedseg.io.errors import InputError, log
+from jaxpedseg.io.errors import InputError, LoginRefused, log
 from jaxpedseg.io.live import Feed
+from jaxpedseg.io.playlists import is_secure_playlist, open_playlist
 from jaxpedseg.io.source import DEFAULT_FPS, Clock, Pixels, TimedFrame
 
 TIMEOUT = 15.0
@@ -23,6 +27,7 @@ TIMEOUT = 15.0
 RETRY = (0.25, 5.0)
 """The first and the longest wait, in seconds, before a lost source is opened again."""
 _SIZE_SAYS_NOTHING = ("hls", "dash", "sdp", "mpjpeg")  # It is a playlist's, or made up.
+_PLAYLIST_SLACK = 6.0  # seconds for which a server surely keeps the segments that it has listed
 
 
 class Connected(Feed):
@@ -87,10 +92,6 @@ class Connected(Feed):
         return image
 
 
-class LoginRefused(InputError):
-    """Never tried again, since cameras lock an account after a few tries."""
-
-
 class StreamURL(Connected):
     """RTSP, HTTP or whatever else FFmpeg can open."""
 
@@ -99,17 +100,17 @@ class StreamURL(Connected):
         super().__init__(shown(url), fps)
 
     def _connect(self) -> Generator[tuple[Pixels, float | None]]:
-        options = {"rtsp_flags": "prefer_tcp"}  # Lost UDP packets smear the picture.
+        connected = False
         try:
-            with open_container(self._url, options=options, timeout=TIMEOUT) as media:
-                decoder = Decoder(media, self.name)
+            with self._open() as media:
+                connected, decoder = True, Decoder(media, self.name, TIMEOUT)
                 self.fps = self._given_fps or decoder.fps
                 sized = (media.size or 0) > 0 and media.format.name not in _SIZE_SAYS_NOTHING
                 self.endless |= media.duration is None and not sized  # Or else a recording.
-                start = float((decoder.stream.start_time or 0) * (decoder.stream.time_base or 0))
-                for frame in decoder.frames():
-                    stamp = decoder.stamp(frame)
-                    yield decoder.upright(frame), None if stamp is None else stamp - start
+                self.slack = _PLAYLIST_SLACK * (media.format.name in ("hls", "dash"))
+                for frame, stamp in self._stamped(decoder):
+                    image, self.pixel_aspect = decoder.upright(frame), decoder.pixel_aspect
+                    yield image, stamp
                 if decoder.damaged:
                     log.warning(f"{self.name} sent damaged frames, which were left out")
         # FFmpeg's own messages hold the whole URL.
@@ -118,10 +119,35 @@ class StreamURL(Connected):
         except (av.HTTPUnauthorizedError, av.HTTPForbiddenError) as error:
             raise LoginRefused(f"{self.name}: {error.strerror}") from None
         except av.FFmpegError as error:
+            if (
+                error.errno == errno.EIO
+                and not connected
+                and (why := objection(self._url, TIMEOUT))
+            ):
+                raise why from None
             if error.errno != errno.EIO or not self.width:  # That is how an HTTP stream ends.
                 raise InputError(f"{self.name}: {error.strerror}") from None
             if not self.endless:
                 log.warning(f"{self.name} closed the connection")
+
+    def _open(self) -> InputContainer:
+        if is_secure_playlist(self._url):
+            return open_playlist(self._url, TIMEOUT)
+        options = {"rtsp_flags": "prefer_tcp"}  # Lost UDP packets smear the picture.
+        options |= {"tls_verify": "1", "ca_file": trusted_file()}
+        return open_container(self._url, options=options, timeout=TIMEOUT)
+
+    def _stamped(self, decoder: Decoder) -> Iterator[tuple[av.VideoFrame, float | None]]:
+        if self.endless and not decoder.has_times and not self._given_fps:
+            arrivals = Arrivals(decoder.packets(), self.fps)
+            self.fps = arrivals.fps
+            for packet, seconds in arrivals:
+                yield from ((frame, seconds) for frame in decoder.decode(packet))
+            return
+        start = float((decoder.stream.start_time or 0) * (decoder.stream.time_base or 0))
+        for frame in decoder.frames():
+            stamp = decoder.stamp(frame)
+            yield frame, None if stamp is None else stamp - start
 
 
 class Camera(Connected):

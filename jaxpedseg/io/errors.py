@@ -12,3 +12,7 @@ class InputError(ValueError):
 
     def __init__(self, message: str = "") -> None:
         super().__init__(without_secrets(message))
+
+
+class LoginRefused(InputError):
+    """Never tried again, since cameras lock an account after a few tries."""

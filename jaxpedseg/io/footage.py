@@ -1,10 +1,13 @@
 """The input of a result, opened again for its pixels."""
 
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import cv2
+import numpy as np
 
 from jaxpedseg.io.addresses import is_url
 from jaxpedseg.io.errors import InputError, log
@@ -23,6 +26,8 @@ class Footage:
     def open(self) -> Clip:
         """The input, if it is still what the run saw."""
         clip = self._find()
+        if clip.pixel_aspect != 1 and "pixel_aspect" not in self.about:
+            clip = _Stretched(clip, self.about["width"], self.about["height"])
         size, known = f"{clip.width}x{clip.height}", f"{self.about['width']}x{self.about['height']}"
         if size != known:
             raise InputError(f"{clip.name} is {size}, but the run's input was {known}")
@@ -65,3 +70,16 @@ class Footage:
         if live or not isinstance(clip := open_video(video), Clip):
             raise InputError("the input must be a file, a folder of images or an array")
         return clip
+
+
+class _Stretched(Clip):
+    """A video as release 0.1.0 read it, with its pixels made square."""
+
+    def __init__(self, clip: Clip, width: int, height: int) -> None:
+        self.name, self.path, self.fps, self.length = clip.name, clip.path, clip.fps, clip.length
+        self._clip = clip
+        self._set_size(height, width)
+
+    def _pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
+        for image in self._clip._pick(indices):
+            yield np.asarray(cv2.resize(image, (self.width, self.height)), np.uint8)

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from jaxpedseg.io.errors import InputError
-from jaxpedseg.io.source import DEFAULT_FPS, Clip, Pixels
+from jaxpedseg.io.source import DEFAULT_FPS, Clip, Pixels, checked_fps, expect_size
 
 IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 
@@ -27,7 +27,6 @@ class ImageFiles(Clip):
             raise InputError(f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)})")
         self.length, self.fps = len(self._files), fps or stated_fps
         with open_image(self._files[0]) as image:
-            self._set_size(*image.size[::-1])  # Before decoding, in case it is enormous.
             self._set_size(*_pixels(image).shape[:2])
         for file in self._files:  # Headers only, so that an odd one out is refused at once.
             with open_image(file) as image:
@@ -93,10 +92,13 @@ def images_in(folder: Path) -> list[Path]:
 def open_image(file: Path | IO[bytes]) -> Iterator[Image.Image]:
     try:
         with Image.open(file) as image:
+            expect_size(file, *image.size, any_smaller=True)
             yield image
+    except InputError:
+        raise
     except Image.UnidentifiedImageError:
         raise InputError(f"{file} is not an image") from None
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"{file}: {getattr(error, 'strerror', None) or error}") from None
 
 
@@ -115,6 +117,4 @@ def _sequence_info(path: Path) -> tuple[Path, float]:
         fps = info.getfloat("Sequence", "frameRate", fallback=DEFAULT_FPS)
     except (configparser.Error, ValueError) as error:
         raise InputError(f"{file}: {str(error).splitlines()[0]}") from None
-    if not 0 < fps < np.inf:
-        raise InputError(f"{file}: frameRate must be above 0, not {fps:g}")
-    return path / info.get("Sequence", "imDir", fallback=""), fps
+    return path / info.get("Sequence", "imDir", fallback=""), checked_fps(fps, f"{file}: frameRate")

@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
@@ -12,7 +13,9 @@ from jaxpedseg.io.images import checked_frame
 from jaxpedseg.io.source import DEFAULT_FPS, Source, TimedFrame
 
 BACKLOG = 4
-"""Frames that may wait, since a network delivers them in bursts."""
+"""Frames that may wait for the reader."""
+MOST_EARLY = 30.0
+"""Seconds by which a burst of frames, such as a playlist's segment, may be ahead of its time."""
 
 
 class Feed(Source):
@@ -20,6 +23,8 @@ class Feed(Source):
 
     dropped = 0
     """Frames passed over so far because the reader of `frames` fell behind."""
+    slack = 0.0
+    """Seconds by which the reader may fall behind at no loss, because the server keeps frames."""
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"dropped_frames": self.dropped}
@@ -41,20 +46,33 @@ class Feed(Source):
             yield from self._rest
 
     def _newest(self) -> Generator[TimedFrame]:
-        """Keeps reading in a thread, and forgets the frames that nobody came for."""
+        """Keeps reading in a thread, and forgets the frames that nobody came for.
+
+        A frame that arrives early is not late before its time, so the thread waits with it.
+        """
         waiting: deque[TimedFrame] = deque(maxlen=BACKLOG)
         changed, stop = threading.Condition(), self._stop
         ending: list[Exception | None] = []
 
+        def has_room() -> bool:
+            return len(waiting) < BACKLOG or stop.is_set()
+
         def read() -> None:
-            failure = None
+            failure, early = None, self.slack
+            before, asked = self._first.time, time.monotonic()
             try:
                 with closing(self._rest):
                     for frame in itertools.takewhile(lambda _: not stop.is_set(), self._rest):
+                        interval, before = frame.time - before, frame.time
+                        due = asked + min(early + interval, MOST_EARLY)
                         with changed:
-                            self.dropped += len(waiting) == BACKLOG
+                            room = changed.wait_for(has_room, due - time.monotonic())
+                            self.dropped += not room
                             waiting.append(frame)
                             changed.notify()
+                        asked = time.monotonic()
+                        # After a drop it hurries, so that a slow reader gets recent frames.
+                        early = max(due - asked, 0) if room else -interval / 2
             except Exception as error:
                 failure = error
             with changed:
@@ -73,11 +91,14 @@ class Feed(Source):
                     if not waiting:
                         break
                     frame = waiting.popleft()
+                    changed.notify()
                 yield frame
             if ending[0] is not None:
                 raise ending[0]
         finally:
-            stop.set()
+            with changed:
+                stop.set()
+                changed.notify()
             reader.join(timeout=1)
 
 

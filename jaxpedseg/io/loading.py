@@ -12,12 +12,12 @@ from jaxtyping import UInt16
 
 from jaxpedseg import display
 from jaxpedseg.io import pictures
-from jaxpedseg.io.documents import read_document
 from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.folder import MASKS, RECORD, matte_path
 from jaxpedseg.io.footage import Footage
 from jaxpedseg.io.images import images_in
 from jaxpedseg.io.people import Cast, read_casts
+from jaxpedseg.io.records import mask_values, read_record
 from jaxpedseg.io.source import Clip
 from jaxpedseg.results import FrameResult, Person
 
@@ -73,19 +73,29 @@ class Result(Sequence[FrameResult]):
     def _frame(self, number: int, png: Path | bytes, cast: Cast) -> FrameResult:
         mask, notes = pictures.decode(png)
         time = (number - 1) / self.record["input"]["fps"] if cast.time is None else cast.time
+        try:  # An image editor drops the notes.
+            time, overflow = float(notes.get("time", time)), int(notes.get("overflow", 0))
+        except ValueError:
+            raise InputError(
+                f"{png!s}: its text chunks time and overflow must be numbers"
+            ) from None
         return FrameResult(
             number=number,
-            time=float(notes.get("time", time)),  # An image editor drops the notes.
+            time=time,
             mask=mask.astype(np.uint16 if self.record["command"] == "run" else np.uint8),
             people=tuple(self._with_matte(number, person) for person in cast.people),
-            overflow=int(notes.get("overflow", 0)),
+            overflow=overflow,
             _reread=partial(self.footage.image, number),
         )
 
     def _with_matte(self, frame: int, person: Person) -> Person:
         if self.folder is None or not (path := matte_path(self.folder, frame, person.id)).exists():
             return person
-        return dataclasses.replace(person, matte=pictures.decode_matte(path, person.box))
+
+        def own() -> np.ndarray:
+            return pictures.decode(dict(self._masks)[frame])[0] == person.label
+
+        return dataclasses.replace(person, matte=pictures.decode_matte(path, person.box, own))
 
 
 def collect(frames: Iterable[FrameResult], describe: Callable[[], dict[str, Any]]) -> Result:
@@ -112,15 +122,8 @@ def read_through(folder: Path) -> tuple[Result, Iterator[FrameResult]]:
     return result, (result._frame(*mask, cast) for mask, (_, cast) in pairs)
 
 
-def mask_values(record: Mapping[str, Any]) -> dict[int, int]:
-    """The label of each id that is not its own."""
-    return {int(person): label for person, label in record.get("mask_values", {}).items()}
-
-
 def _open(folder: Path) -> tuple[Result, Iterator[tuple[int, Cast]]]:
-    record = read_document(folder / RECORD)
-    if not {"finished", "command", "input"} <= record.keys():
-        raise InputError(f"{folder / RECORD} is not the record of a run")
+    record = read_record(folder / RECORD)
     masks = numbered_images(folder / MASKS)
     if not record["finished"]:
         log.warning(f"the run in {folder} did not finish; it holds {len(masks)} frames")

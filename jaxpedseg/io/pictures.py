@@ -2,17 +2,18 @@
 
 import io
 import struct
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from isal import isal_zlib as zlib
-from jaxtyping import Float, Integer
+from jaxtyping import Bool, Float, Integer
 from PIL import Image
 
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.images import open_image
 from jaxpedseg.palette import PALETTE
-from jaxpedseg.results import FOREGROUND, FrameResult, Matte
+from jaxpedseg.results import FOREGROUND, SOFT_EDGE, FrameResult, Matte
 
 Mask = Integer[np.ndarray, "height width"]
 
@@ -23,11 +24,16 @@ def encode_frame(frame: FrameResult) -> bytes:
     return encode_mask(frame.mask, time=frame.time, overflow=frame.overflow)
 
 
-def encode_matte(matte: Matte, box: Float[np.ndarray, "4"], shape: tuple[int, ...]) -> bytes:
-    """The alpha in grey, over the part of the rounded box that lies in a frame of this shape."""
-    size = np.array(shape[::-1])
-    start = np.clip(np.round(box[:2]).astype(int), 0, size - 1)
-    stop = np.clip(np.round(box[:2] + box[2:]).astype(int), start + 1, size)
+def encode_matte(matte: Matte, box: Float[np.ndarray, "4"], own: Bool[np.ndarray, "h w"]) -> bytes:
+    """The alpha in grey, over the rounded box, which grows if the alpha leaves it.
+
+    `own` is the person's part of the frame's mask.
+    """
+    start, stop = _extent(box, own.shape)
+    shown = np.argwhere(matte.alpha > 0.5 / 255)[:, ::-1] + (matte.left, matte.top)
+    if ((shown < start) | (shown >= stop)).any():
+        start, stop = _extent(box, own.shape, own)
+        start, stop = np.minimum(start, shown.min(0)), np.maximum(stop, shown.max(0) + 1)
     alpha = Image.fromarray(np.round(255 * np.asarray(matte.alpha)).astype(np.uint8))
     corners = (np.stack([start, stop]) - (matte.left, matte.top)).ravel().tolist()
     pixels = np.asarray(alpha.crop(tuple(corners)))
@@ -41,9 +47,17 @@ def encode_mask(mask: Mask, **notes: object) -> bytes:
     return _encode(mask.astype(np.uint8, copy=False), PALETTE.tobytes(), notes)
 
 
-def decode(png: Path | bytes) -> tuple[Mask, dict[str, str]]:
-    """The values and the notes of a mask, also one that an image editor has saved."""
+def decode(
+    png: Path | bytes, shape: tuple[int, ...] | None = None, of: str = "the video"
+) -> tuple[Mask, dict[str, str]]:
+    """The values and the notes of a mask, also one that an image editor has saved.
+
+    Its header must state any `shape`, which is that `of` something else.
+    """
     with open_image(io.BytesIO(png) if isinstance(png, bytes) else png) as image:
+        if shape and image.size != shape[::-1]:
+            found = f"{image.width}x{image.height}"
+            raise InputError(f"{png!s} is {found}, but {of} is {shape[1]}x{shape[0]}")
         notes = {str(key): value for key, value in image.info.items() if isinstance(value, str)}
         if image.mode == "L" or image.mode.startswith("I"):
             return np.asarray(image), notes
@@ -59,10 +73,17 @@ def decode(png: Path | bytes) -> tuple[Mask, dict[str, str]]:
     return values.astype(np.uint8), notes
 
 
-def decode_matte(file: Path, box: Float[np.ndarray, "4"]) -> Matte:
-    left, top = np.round(box[:2]).clip(0).astype(int).tolist()
+def decode_matte(file: Path, box: Float[np.ndarray, "4"], own: Callable[[], np.ndarray]) -> Matte:
+    """If an editor has dropped its place, the box and the person's `own` pixels tell it."""
     alpha, notes = decode(file)
-    return Matte(int(notes.get("left", left)), int(notes.get("top", top)), alpha / np.float32(255))
+    if notes.get("left", "").isdecimal() and notes.get("top", "").isdecimal():
+        start = np.array([int(notes["left"]), int(notes["top"])])
+    else:
+        pixels = own()
+        start, stop = _extent(box, pixels.shape, pixels)
+        if tuple(stop - start) != alpha.shape[::-1]:
+            start = _extent(box, pixels.shape)[0]
+    return Matte(int(start[0]), int(start[1]), alpha / np.float32(255))
 
 
 def is_as_written(file: Path) -> bool:
@@ -72,6 +93,20 @@ def is_as_written(file: Path) -> bool:
     except InputError:
         return False
     return notes.get("checksum") == _checksum(pixels)
+
+
+def _extent(
+    box: Float[np.ndarray, "4"], shape: tuple[int, ...], own: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The corners of the rounded box in the frame, with any `own` pixels and their soft edge."""
+    start, stop = np.round(box[:2]).astype(int), np.round(box[:2] + box[2:]).astype(int)
+    if own is not None and own.any():
+        points = np.argwhere(own)[:, ::-1]
+        start = np.minimum(start, points.min(0) - SOFT_EDGE)
+        stop = np.maximum(stop, points.max(0) + 1 + SOFT_EDGE)
+    size = np.array(shape[::-1])
+    start = np.clip(start, 0, size - 1)
+    return start, np.clip(stop, start + 1, size)
 
 
 def _encode(pixels: Mask, palette: bytes | None, notes: dict[str, object]) -> bytes:

@@ -1,9 +1,8 @@
 """The one way in for frames."""
 
-import math
 import os
 from collections.abc import Iterable, Sequence
-from numbers import Real
+from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,7 +13,7 @@ from jaxpedseg.io.cameras import Camera, StreamURL
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.images import IMAGE_SUFFIXES, ArrayClip, ImageFiles
 from jaxpedseg.io.live import FrameIterator
-from jaxpedseg.io.source import Source
+from jaxpedseg.io.source import Source, checked_fps
 from jaxpedseg.io.video import VideoFile
 
 Video: TypeAlias = str | os.PathLike[str] | int | Iterable[Any] | Source
@@ -23,12 +22,11 @@ Video: TypeAlias = str | os.PathLike[str] | int | Iterable[Any] | Source
 
 def open_video(video: Video, fps: float | None = None) -> Source:
     """Open any input and check it. `fps` sets the rate, in place of the input's own or 25."""
-    if fps is not None and not (isinstance(fps, Real) and 0 < fps < math.inf):
-        raise InputError(f"fps must be a number above 0, not {fps!r}")
+    fps = None if fps is None else checked_fps(fps)
     if isinstance(video, Source):
         return video
-    if isinstance(video, int):
-        return Camera(video, fps)
+    if isinstance(video, Integral):
+        return Camera(int(video), fps)
     if isinstance(video, str) and is_url(video):
         return StreamURL(video, fps)
     if isinstance(video, str | os.PathLike):

@@ -28,9 +28,13 @@ def rows_of(frame: FrameResult) -> dict[str, str]:
 
 
 def track_row(frame: int, person: int, box: Float[np.ndarray, "4"], confidence: float) -> str:
+    return f"{frame},{person},{box_cells(box)},{confidence:.3f},-1,-1,-1\n"
+
+
+def box_cells(box: Float[np.ndarray, "4"]) -> str:
     left, top, width, height = box.tolist()
-    place = f"{left + 1:.2f},{top + 1:.2f},{width:.2f},{height:.2f}"
-    return f"{frame},{person},{place},{confidence:.3f},-1,-1,-1\n"
+    # A size that is written as 0 could not be read again.
+    return f"{left + 1:.2f},{top + 1:.2f},{max(width, 0.01):.2f},{max(height, 0.01):.2f}"
 
 
 def _track(frame: FrameResult, person: Person) -> Iterator[str]:

@@ -5,19 +5,39 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from jaxtyping import UInt8
 
-from jaxpedseg.io.errors import InputError
+from jaxpedseg.io.errors import InputError, log
 
 Pixels: TypeAlias = UInt8[np.ndarray, "height width 3"]
 
 DEFAULT_FPS = 25.0
 SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 32, 8192, 8192 * 4352
+LOWEST_FPS, HIGHEST_FPS = 1e-5, 1e5
 _SAMPLE = 1 << 20  # bytes
+
+
+def checked_fps(fps: Any, name: str = "fps") -> float:
+    if not (isinstance(fps, Real) and LOWEST_FPS <= float(fps) <= HIGHEST_FPS):
+        raise InputError(
+            f"{name} must be a number from {LOWEST_FPS:g} to {HIGHEST_FPS:g}, not {fps!r}"
+        )
+    return float(fps)
+
+
+def expect_size(name: object, width: int, height: int, *, any_smaller: bool = False) -> None:
+    """Ask it of a header, before any memory is taken for the pixels."""
+    small = min(width, height) < SMALLEST_SIDE and not any_smaller
+    if small or max(width, height) > LARGEST_SIDE or width * height > MOST_PIXELS:
+        raise InputError(
+            f"{name}: pictures of {width}x{height} are outside the limits, "
+            f"{SMALLEST_SIDE}x{SMALLEST_SIDE} to {LARGEST_SIDE}x{MOST_PIXELS // LARGEST_SIDE}"
+        )
 
 
 class TimedFrame(NamedTuple):
@@ -35,10 +55,13 @@ class Source(ABC):
     fps: float
     """The usual rate. Each frame's own time is what counts."""
     width = height = 0
+    pixel_aspect = 1.0
+    """A pixel's width over its height. Frames keep their stored pixels, as other tools see them."""
     endless = False
     """Whether it runs until it is stopped, and does not wait for a slow reader."""
     interrupted: threading.Event | None = None
     """Setting it passes Ctrl-C on to a thread that waits for a frame."""
+    _warned: frozenset[str] = frozenset()
 
     @abstractmethod
     def frames(self) -> Generator[TimedFrame]:
@@ -51,16 +74,18 @@ class Source(ABC):
             "name": self.name,
             "width": self.width,
             "height": self.height,
+            "pixel_aspect": self.pixel_aspect,
             "fps": self.fps,
         }
 
+    def warn_once(self, message: str) -> None:
+        """A run may go over its input several times."""
+        if message not in self._warned:
+            self._warned |= {message}
+            log.warning(message)
+
     def _set_size(self, height: int, width: int) -> None:
-        sides = sorted([width, height])
-        if sides[0] < SMALLEST_SIDE or sides[1] > LARGEST_SIDE or width * height > MOST_PIXELS:
-            raise InputError(
-                f"{self.name}: frames of {width}x{height} are outside the limits, "
-                f"{SMALLEST_SIDE}x{SMALLEST_SIDE} to {LARGEST_SIDE}x{MOST_PIXELS // LARGEST_SIDE}"
-            )
+        expect_size(self.name, width, height)
         self.height, self.width = height, width
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,7 +29,7 @@ class Row:
         if default is not None and not self.text(column):
             return default
         value = float(self._digits(column))
-        if not math.isfinite(value):
+        if not abs(value) < 3e38:  # In float32.
             raise self.error(column, "a finite number")
         return value
 

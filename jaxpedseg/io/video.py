@@ -1,5 +1,6 @@
 """Video files."""
 
+import itertools
 from bisect import bisect_right
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,8 @@ from pathlib import Path
 import av
 
 from jaxpedseg.io.decoding import Decoder, open_container
-from jaxpedseg.io.errors import InputError, log
+from jaxpedseg.io.errors import InputError
+from jaxpedseg.io.seeking import Keyframe, decoded, placed, read_index, recounted
 from jaxpedseg.io.source import Clip, Clock, Pixels, TimedFrame
 
 
@@ -24,15 +26,16 @@ class VideoFile(Clip):
             if first is None:
                 raise InputError(f"{path} holds no frame that can be decoded")
             self._set_size(*decoder.upright(first).shape[:2])
-            self.fps = fps or decoder.fps
+            self.fps, self.pixel_aspect = fps or decoder.fps, decoder.pixel_aspect
+            reorders = decoder.stream.codec_context.has_b_frames
 
         # Headers often lack the count or get it wrong, and reading packets costs next to nothing.
-        self.length, self._keyframes = 0, [0]
         with self._open() as decoder:
-            for packet in filter(None, decoder.packets()):
-                if packet.is_keyframe and self.length:
-                    self._keyframes.append(self.length)
-                self.length += not packet.is_discard
+            index = read_index(decoder, reorders)
+        if not index.starts_whole:
+            with self._open() as decoder:
+                index = recounted(decoder, index)
+        self.length, self._keyframes = index.length, index.keyframes
 
     def frames(self) -> Generator[TimedFrame]:
         clock, count = Clock(self.fps), 0
@@ -42,31 +45,37 @@ class VideoFile(Clip):
                 yield TimedFrame(decoder.upright(frame), clock.time_of(stamp))
                 count += 1
             if decoder.damaged:
-                log.warning(f"{self.name} is cut short or damaged; {count} frames could be read")
+                self.warn_once(f"{self.name} is cut short or damaged; {count} frames could be read")
 
     def _pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
         """Decodes only from the key frame before each index, so a long file costs no more."""
+        indices = iter(indices)
         with self._open() as decoder:
             decoder.stream.codec_context.thread_type = "AUTO"  # All else waits for these frames.
-            packets = decoder.packets()
-            stored = shown = 0  # The index of the next packet, and of the next frame to come out.
-            ready: list[av.VideoFrame] = []
-            drained = False
+            stored = -1
+
+            def counted() -> Iterator[av.Packet | None]:
+                nonlocal stored
+                for packet in placed(decoder):
+                    stored += 1
+                    yield packet
+
+            packets = counted()
+            frames = enumerate(decoded(decoder, packets))
             for index in indices:
-                keyframe = self._keyframes[bisect_right(self._keyframes, index) - 1]
-                if keyframe > stored:
-                    while stored < keyframe and (packet := next(packets, None)):
-                        stored += not packet.is_discard
-                    decoder.stream.codec_context.flush_buffers()
-                    shown, ready = keyframe, []
-                while shown + len(ready) <= index:
-                    if drained:
-                        return
-                    packet = next(packets, None)
-                    drained = packet is None
-                    stored += packet is not None and not packet.is_discard
-                    shown, ready = shown + len(ready), decoder.decode(packet)
-                yield decoder.upright(ready[index - shown])
+                before = bisect_right(self._keyframes, index, key=lambda key: key.frame)
+                if before and (key := self._keyframes[before - 1]).packet > stored + 1:
+                    rest = itertools.islice(packets, key.packet - stored - 1, None)
+                    if (found := _from_keyframe(decoder, rest, key)) is None:
+                        break
+                    frames = enumerate(found, key.frame)
+                if (frame := next((f for n, f in frames if n == index), None)) is None:
+                    return
+                yield decoder.upright(frame)
+            else:
+                return
+        self._keyframes = []  # They are no whole pictures, as with intra refresh.
+        yield from self._pick(itertools.chain([index], indices))
 
     @contextmanager
     def _open(self) -> Iterator[Decoder]:
@@ -87,3 +96,15 @@ class VideoFile(Clip):
         if b"ftyp" in start:
             return "has no index (moov atom): the recording or the copy was cut short"
         return "is not a video or an image"
+
+
+def _from_keyframe(
+    decoder: Decoder, packets: Iterator[av.Packet | None], key: Keyframe
+) -> Iterator[av.VideoFrame] | None:
+    """The frames from this one on, if it comes out. Those that lead it lack their references."""
+    decoder.stream.codec_context.flush_buffers()
+    frames = decoded(decoder, packets)
+    for frame in itertools.islice(frames, key.leading + 1):
+        if frame.pts == key.packet:
+            return itertools.chain([frame], frames)
+    return None

@@ -49,6 +49,7 @@ def write_result(
     *,
     tables: bool = True,
     overlay_fps: float | None = None,
+    pixel_aspect: float = 1,
     endless: bool = False,
 ) -> Summary:
     """Write `frames` into a folder that has been `claimed`.
@@ -75,7 +76,8 @@ def write_result(
         with ExitStack() as stack:
             sinks = [stack.enter_context(_file_sink(folder, tables, summary))]
             if overlay_fps:
-                sinks.append(stack.enter_context(_overlay_sink(folder / OVERLAY, overlay_fps)))
+                overlay = _overlay_sink(folder / OVERLAY, overlay_fps, pixel_aspect)
+                sinks.append(stack.enter_context(overlay))
             sinks = [stack.enter_context(_in_thread(sink)) for sink in sinks]
             if endless:
                 stack.enter_context(suppress(KeyboardInterrupt))
@@ -99,14 +101,15 @@ def _file_sink(folder: Path, with_tables: bool, summary: Summary) -> Iterator[Si
             if person.matte is not None:
                 path = matte_path(folder, frame.number, person.id)
                 path.parent.mkdir(exist_ok=True)
-                write_whole(path, pictures.encode_matte(person.matte, person.box, frame.mask.shape))
+                own = frame.mask == person.label
+                write_whole(path, pictures.encode_matte(person.matte, person.box, own))
         # Last, so that a frame which has a mask is complete.
         write_whole(mask_path(folder, frame.number), pictures.encode_frame(frame))
         summary.add(frame)
 
     mask_path(folder, 1).parent.mkdir(exist_ok=True)
     with ExitStack() as stack:
-        tables = {}
+        tables: dict[str, tuple[FileIO, Journal]] = {}
         for name, header in HEADERS.items() if with_tables else ():
             journal = stack.enter_context(closing(Journal(folder / name)))
             tables[name] = stack.enter_context(FileIO(folder / name, "w")), journal
@@ -115,7 +118,7 @@ def _file_sink(folder: Path, with_tables: bool, summary: Summary) -> Iterator[Si
 
 
 @contextmanager
-def _overlay_sink(path: Path, fps: float) -> Iterator[Sink]:
+def _overlay_sink(path: Path, fps: float, pixel_aspect: float) -> Iterator[Sink]:
     def write(frame: FrameResult) -> None:
         movie.write(draw(frame), frame.time)
         journal.note(read_prefix(path, journal.latest))
@@ -123,7 +126,7 @@ def _overlay_sink(path: Path, fps: float) -> Iterator[Sink]:
     with closing(Journal(path)) as journal:
         path.touch()
         try:
-            with MovieWriter(path, fps) as movie:
+            with MovieWriter(path, fps, pixel_aspect=pixel_aspect) as movie:
                 yield write
         finally:
             journal.note(read_prefix(path))  # Closing rewrites the file's start.

@@ -49,11 +49,12 @@ class Feeding:
         init_arguments: tuple[Any, ...] = (),
         observe: Callable[[int, Pixels, np.float32], PyTree],
         flush: int = 0,
+        resized: Callable[[Pixels], Pixels] | None = None,
     ) -> Generator[tuple[Any, PyTree]]:
         """Each `TimedFrame` with its step's output, and then None with each of `flush` more.
 
         The state is `init(config, params, frames, *init_arguments)`, and a step's input is
-        `observe(number, image, dt)`.
+        `observe(number, image, dt)`. The frames for `init` are `resized`, if that is given.
         """
 
         def observed(frames: Iterator[TimedFrame]) -> Iterator[tuple[TimedFrame, PyTree]]:
@@ -66,8 +67,8 @@ class Feeding:
             first, item = next(inputs)
             # Sampling the clip, compiling `init` and compiling the scan all go on at once.
             count = 1 if self.live else priming_frames
-            samples = thread.submit(self._samples, first, count)
-            shape = driver.stacked_like(first.image, count)
+            samples = thread.submit(self._samples, first, count, resized)
+            shape = driver.stacked_like(resized(first.image) if resized else first.image, count)
             start = driver.starting(init, config, params, shape, *init_arguments)
             job = driver.Job(step, config, params, start.results, item, self._chunk)
             with self._scanning(
@@ -81,8 +82,11 @@ class Feeding:
                     read_ahead=self._stored,
                 )
 
-    def _samples(self, first: TimedFrame, count: int) -> list[np.ndarray]:
+    def _samples(
+        self, first: TimedFrame, count: int, resized: Callable[[Pixels], Pixels] | None
+    ) -> list[np.ndarray]:
         """In a list, so that they can be taken out and freed while their future lives on."""
+        frames = first.image[None]
         if isinstance(self.source, Clip) and not self.live:
-            return [self.source.sample(count)]
-        return [first.image[None]]
+            frames = self.source.sample(count)
+        return [np.stack([resized(frame) for frame in frames]) if resized else frames]

@@ -16,6 +16,7 @@ from jaxpedseg.io.cameras import StreamURL
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.reader import Video, open_video
 from jaxpedseg.io.source import Clip, Source
+from jaxpedseg.pipelines.evidence.keyframes import leave_gpu_memory
 from jaxpedseg.pipelines.settings import expect_integer
 from jaxpedseg.pipelines.stream import Stream
 
@@ -32,6 +33,7 @@ class Kind(NamedTuple):
     stored: bool = False
     width: int = 0
     height: int = 0
+    pixel_aspect: float = 1
 
 
 def each_stream(
@@ -49,9 +51,11 @@ def each_stream(
     """
     if at_once is not None:
         expect_integer("at_once", at_once, 1, 4096)
-    batched = jax.default_backend() != "cpu" or jax.local_device_count() > 1
     if options.get("detector") or options.get("segmenter"):
+        leave_gpu_memory()
         batched, at_once = False, at_once or 1  # A network takes every core, and much memory.
+    else:
+        batched = jax.default_backend() != "cpu" or jax.local_device_count() > 1
     interrupted = threading.Event()
 
     def attempt(task: Callable[[], object]) -> object:
@@ -108,7 +112,8 @@ def each_stream(
 
 
 def _kind(source: Source) -> Kind:
-    return Kind(not source.endless, isinstance(source, Clip), source.width, source.height)
+    size = source.width, source.height, source.pixel_aspect
+    return Kind(not source.endless, isinstance(source, Clip), *size)
 
 
 def _width(kind: Kind) -> int:

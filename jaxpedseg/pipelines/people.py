@@ -24,6 +24,7 @@ from jaxpedseg.pipelines.evidence.outside import Name, Outside
 from jaxpedseg.pipelines.feeding import Feeding
 from jaxpedseg.pipelines.reporter import FIRST_TRACKER_ID
 from jaxpedseg.pipelines.settings import as_record, chosen_model, expect_integer, files_among
+from jaxpedseg.pipelines.squaring import Squaring
 from jaxpedseg.pipelines.stream import Stream
 from jaxpedseg.results import FrameResult
 from jaxpedseg.scene.pooling import as_mapped
@@ -133,9 +134,11 @@ def _frames(
     again: Callable[..., Stream],
     seed: int,
 ) -> Generator[FrameResult]:
+    squaring = Squaring(feeding.source)
+
     def observe(number: int, image: Pixels, dt: np.float32) -> scene.Observation:
         fields: Any = image, dt, *outside.at(number, image)
-        return scene.Observation(*fields)
+        return squaring.observation(scene.Observation(*fields))
 
     outputs = feeding.scan(
         init,
@@ -146,6 +149,7 @@ def _frames(
         init_arguments=(np.uint32(seed),),
         observe=observe,
         flush=config.lag,
+        resized=None if feeding.source.pixel_aspect == 1 else squaring.image,
     )
     waiting: deque[tuple[TimedFrame, np.ndarray, int]] = deque()
     warned = anyone = False
@@ -163,7 +167,7 @@ def _frames(
                     f"{config.tracks.capacity} that can be followed at once, so some are left "
                     "out; raise --max-people"
                 )
-            mask, found = outside.reporter.report(owners, people)
+            mask, found = outside.reporter.report(*squaring.undone(owners, people))
             anyone |= bool(found)
             yield FrameResult(number, frame.time, mask, found, overflow, frame.image)
     if not anyone and outside.advice:

@@ -5,9 +5,12 @@ from collections.abc import Generator, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from jaxpedseg import __version__
+from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.source import Source
-from jaxpedseg.results import FrameResult
+from jaxpedseg.results import FrameResult, Person
 
 
 @dataclasses.dataclass(eq=False, repr=False)
@@ -34,7 +37,14 @@ class Stream(Iterator[FrameResult]):
     def __next__(self) -> FrameResult:
         if self.source.interrupted and self.source.interrupted.is_set():
             raise KeyboardInterrupt
-        return next(self._frames)
+        frame = next(self._frames)
+        for person in frame.people:
+            if name := _not_finite(person):
+                raise InputError(
+                    f"{self.source.name}: the {name} of id {person.id} in frame {frame.number} "
+                    "came out as no finite number; try less extreme parameters, boxes or fps"
+                )
+        return frame
 
     def close(self) -> None:
         self._frames.close()
@@ -44,3 +54,9 @@ class Stream(Iterator[FrameResult]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _not_finite(person: Person) -> str | None:
+    values = vars(person) | {"matte": person.matte.alpha if person.matte else 0.0}
+    numbers = {n: v for n, v in values.items() if isinstance(v, float | np.floating | np.ndarray)}
+    return next((name for name, value in numbers.items() if not np.isfinite(value).all()), None)

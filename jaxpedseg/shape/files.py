@@ -2,10 +2,10 @@
 
 import os
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
+from jaxpedseg.archives import read_arrays
 from jaxpedseg.pose import JOINTS
 from jaxpedseg.shape.templates import CANVAS, POINTS, Templates
 from jaxpedseg.shape.tree import Tree
@@ -27,8 +27,8 @@ def load_tree(path: str | os.PathLike[str]) -> Tree:
     """Read what `save_tree` wrote."""
     with open(path, "rb") as file:
         try:
-            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-        except (BadZipFile, ValueError) as error:
+            arrays = read_arrays(file)
+        except ValueError as error:
             raise ValueError(f"{path} is not a template tree: {error}") from error
     version = arrays.get("template_format")
     if version is None:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import zipfile
 
 import numpy as np
 import pytest
@@ -69,6 +70,34 @@ def test_trackeval_reads_the_tracks_as_they_are(trackeval, exact, street):
     assert scores["MOTP"] > 0.999
 
 
+def test_mot_is_ground_truth_with_a_class_that_has_a_name(exact, street, tmp_path):
+    assert export(exact, tmp_path / "a.zip", "mot") == {"boxes": street.visible.sum()}
+    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
+        assert archive.read("gt/labels.txt") == b"person\n"
+        rows = np.loadtxt(archive.open("gt/gt.txt"), delimiter=",")
+    np.testing.assert_allclose(rows[:, 2:6], street.boxes[street.visible] + [1, 1, 0, 0], atol=0.01)
+    assert (rows[:, 6:8] == 1).all() and rows[:, 8].max() == 1 > rows[:, 8].min()
+
+
+@pytest.mark.parametrize(
+    ("heading", "across"),
+    [(90, [0, 3, -3, 7, -7]), (0, [10, 8, 8, 0, 0]), (180, [-10, -8, -8, 0, 0])],
+)
+def test_cocoeval_finds_the_face_on_the_head(save, make_frame, tmp_path, heading, across):
+    """A person of 170 pixels, against a face placed by an adult's measures in centimetres."""
+    frame = make_frame(1, size=(200, 100))
+    joints = (frame.people[0].joints - [10, 10]) * [4, 170 / 30] + [50, 10]
+    joints[1] = 50, 33
+    frame.mask[10:180, 32:68] = 1
+    person = dataclasses.replace(frame.people[0], joints=joints, heading=heading)
+    export(save([dataclasses.replace(frame, people=(person,))]), tmp_path / "a.json", "coco")
+    truth, face = COCO(tmp_path / "a.json"), np.c_[50 + np.array(across), [25, 21, 21, 23, 23]]
+    truth.anns[1]["keypoints"][:15] = np.c_[face, [2] * 5].ravel().tolist()
+    scorer = COCOeval(truth, COCO(tmp_path / "a.json"), "keypoints")
+    scorer.evaluate()
+    assert scorer.ious[1, 1].item() > 0.98
+
+
 def test_ids_beyond_mots_get_free_ones_and_a_key(save, make_frame, tmp_path, caplog):
     frames = [make_frame(1, (999, 1000, 70000), (999, 1000, 2)), make_frame(2, (1, 1000))]
     export(save(frames, mask_values={"70000": 2}), tmp_path / "a.txt", "mots")
@@ -98,9 +127,10 @@ def test_pycocotools_reads_coco(exact, street, tmp_path):
         assert row["area"] == len(x)
         points = np.reshape(row["keypoints"], (17, 3))
         assert row["num_keypoints"] == np.count_nonzero(points[:, 2])
-        for name, point in zip(coco.cats[1]["keypoints"], points, strict=True):
-            joint = street.joints[index, person - 1, JOINTS.index(name)] if name in JOINTS else None
-            absent = joint is None or joint[0] >= 239.5
+        assert row["attributes"]["keyframe"] is True
+        for name, point in zip(coco.cats[1]["keypoints"][5:], points[5:], strict=True):
+            joint = street.joints[index, person - 1, JOINTS.index(name)]
+            absent = joint[0] >= 239.5
             expected = [0, 0, 0] if absent else [*joint, 1 if name == "right_wrist" else 2]
             np.testing.assert_allclose(point, expected, atol=0.5)
     assert min(row["num_keypoints"] for row in coco.anns.values()) < 12

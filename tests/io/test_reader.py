@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 
 from jaxpedseg import InputError, open_video
 from jaxpedseg.io.decoding import Decoder
+from jaxpedseg.io.footage import Footage
 from jaxpedseg.io.source import Clock
 
 COUNT = 30
@@ -26,12 +27,21 @@ def numbered_frames(count=COUNT):
 FRAMES = numbered_frames()
 
 
-def encode(path, frames=FRAMES, codec="libx264", times=None, aspect=None, title=None, **container):
+def encode(
+    path,
+    frames=FRAMES,
+    codec="libx264",
+    times=None,
+    aspect=None,
+    title=None,
+    options=None,
+    **container,
+):
     with av.open(str(path), "w", options=container) as file:
         if title:
             file.metadata["title"] = title
-        options = {"crf": "10", "g": "8", "sc_threshold": "0"} if codec == "libx264" else {}
-        stream = file.add_stream(codec, 25, options)
+        usual = {"crf": "10", "g": "8", "sc_threshold": "0"} if codec == "libx264" else {}
+        stream = file.add_stream(codec, 25, usual | (options or {}))
         coder = stream.codec_context
         coder.height, coder.width = frames.shape[1:3]
         coder.pix_fmt = {"mjpeg": "yuvj420p", "ffv1": "yuv444p10le"}.get(codec, "yuv420p")
@@ -104,8 +114,71 @@ def test_phone_video_comes_upright(tmp_path, stored, matrix):
     assert_shows(read(path)[0])
 
 
-def test_wide_pixels_are_made_square(tmp_path):
-    assert_shows(read(encode(tmp_path / "a.mp4", FRAMES[:, :, ::2], aspect=Fraction(2)))[0])
+def test_wide_pixels_stay_as_other_tools_see_them(tmp_path):
+    path = encode(tmp_path / "a.mp4", FRAMES[:, :, ::2], aspect=Fraction(2))
+    assert_shows(read(path)[0], FRAMES[:, :, ::2])
+    assert open_video(path).pixel_aspect == 2
+    first_release = {"path": str(path), "width": 64, "height": 48, "length": COUNT}
+    assert_shows(Footage(first_release).image(3)[None], FRAMES[2:3])
+
+
+OPEN_GOPS = {
+    "x265": ("libx265", {"x265-params": "keyint=8:bframes=3:b-adapt=0:scenecut=0:log-level=none"}),
+    "x264": ("libx264", {"x264-params": "open-gop=1:keyint=7:bframes=3:b-adapt=0"}),
+    "mpeg2": ("mpeg2video", {"g": "9", "bf": "2", "sc_threshold": "1000000000"}),
+    "mpeg4": ("mpeg4", {"g": "9", "bf": "2", "sc_threshold": "1000000000"}),
+    "refresh": ("libx264", {"x264-params": "intra-refresh=1:keyint=8:bframes=0"}),
+}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(f"{codec}.{kind}" for codec in OPEN_GOPS for kind in ("mp4", "ts", "cut.ts")),
+        *("x265.mkv", "x265.hevc", "mpeg4.avi", "mpeg2.mpg"),
+    ],
+)
+def test_seeking_gives_the_frame_that_reading_in_order_gives(tmp_path, name):
+    codec, options = OPEN_GOPS[name.partition(".")[0]]
+    path = encode(tmp_path / name, codec=codec, options=options)
+    if "cut" in name:
+        with av.open(str(path)) as file:
+            start = [packet.pos for packet in file.demux(video=0)][4]
+        path.write_bytes(path.read_bytes()[start:])
+    images, clip = read(path)[0], open_video(path)
+    assert clip.length == len(images) > COUNT / 3
+    np.testing.assert_array_equal([clip.at(index) for index in range(clip.length)], images)
+    wanted = np.linspace(0, clip.length - 1, 4).round().astype(int)
+    np.testing.assert_array_equal(clip.sample(4), images[wanted])
+
+
+@pytest.mark.parametrize(
+    ("size", "tags", "stored", "shown"),
+    [
+        ((64, 48), {}, (92, 101, 192), (191, 47, 34)),
+        ((1280, 720), {}, (82, 106, 192), (192, 47, 30)),
+        ((1280, 720), {"colorspace": 6}, (92, 101, 192), (191, 47, 34)),
+        # (192, 48, 32) and mid-grey, by zimg with paper white at 203 nits.
+        ((64, 48), {"color_trc": 18}, (88, 107, 162), (192, 48, 32)),
+        ((64, 48), {"color_trc": 16}, (91, 114, 147), (192, 48, 32)),
+        ((64, 48), {"color_trc": 16}, (107, 128, 128), (128, 128, 128)),
+    ],
+)
+def test_colours_are_those_that_a_player_shows(tmp_path, size, tags, stored, shown):
+    hdr = "color_trc" in tags
+    with av.open(str(tmp_path / "a.mp4"), "w") as file:
+        stream = file.add_stream("libx264", 25, {"qp": "0"}, width=size[0], height=size[1])
+        for name, value in (
+            tags | {"colorspace": 9, "color_primaries": 9} if hdr else tags
+        ).items():
+            setattr(stream.codec_context, name, value)
+        frame = av.VideoFrame(*size, "yuv420p")
+        for plane, value in zip(frame.planes, stored, strict=True):
+            plane.update(bytes([value]) * plane.buffer_size)
+        file.mux(stream.encode(frame) + stream.encode())
+    np.testing.assert_allclose(
+        open_video(tmp_path / "a.mp4").at(0)[9, 9], shown, atol=18 if hdr else 3
+    )
 
 
 def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
@@ -238,7 +311,7 @@ def test_wrong_arrays_are_told_what_was_expected(video, error, expected):
         read(video)
 
 
-@pytest.mark.parametrize("fps", [0, -1, float("nan"), "25"])
+@pytest.mark.parametrize("fps", [0, -1, float("nan"), "25", 1e12, 1e-9])
 def test_the_rate_must_be_positive(fps):
     with pytest.raises(InputError, match="fps must be"):
         open_video(FRAMES, fps)

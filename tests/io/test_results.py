@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from jaxpedseg import InputError, load
+from jaxpedseg import InputError, Stream, load, open_video, save
 from jaxpedseg.io import pictures
 from jaxpedseg.io.folder import claimed, make_room
 from jaxpedseg.io.loading import collect
@@ -22,7 +22,11 @@ from jaxpedseg.io.movie import MovieWriter
 from jaxpedseg.io.writer import write_result
 from jaxpedseg.mattes import Matte
 
-RECORD = {"command": "run", "input": {"fps": 10.0}, "mask_values": {"70000": 2}}
+RECORD = {
+    "command": "run",
+    "input": {"fps": 10.0, "width": 64, "height": 48},
+    "mask_values": {"70000": 2},
+}
 
 
 def write(folder, frames, **options):
@@ -74,15 +78,59 @@ def test_other_readers_see_the_documented_formats(tmp_path, make_frame):
     assert json.loads((tmp_path / "run.json").read_text())["finished"] is True
 
 
-def test_a_matte_is_stored_over_its_box(tmp_path, make_frame):
-    frame = make_frame(1)
-    matte = Matte(left=3, top=12, alpha=np.full((20, 8), 0.6, np.float32))
-    person = dataclasses.replace(frame.people[0], matte=matte)
+@pytest.mark.parametrize("foot", [0, 1])
+def test_a_matte_is_stored_over_its_box_and_whatever_leaves_it(tmp_path, make_frame, foot):
+    frame, alpha = make_frame(1), np.zeros((48, 64), np.float32)
+    frame.mask[36:44, 2:6] = foot
+    alpha[frame.mask > 0] = 0.6
+    person = dataclasses.replace(frame.people[0], matte=Matte(1, 8, alpha[8:46, 1:20]))
     write(tmp_path, [dataclasses.replace(frame, people=(person,))])
-    loaded, expected = load(tmp_path)[0].people[0].matte, np.zeros((30, 10))
-    expected[2:22, :6] = 0.6
-    assert (loaded.left, loaded.top) == (5, 10)
-    np.testing.assert_allclose(loaded.alpha, expected, atol=0.003)
+    for _ in ("as written", "saved by an editor, which drops the text chunks"):
+        loaded, found = load(tmp_path)[0].people[0].matte, np.zeros_like(alpha)
+        found[loaded.region] = loaded.alpha
+        np.testing.assert_allclose(found, alpha, atol=0.003)
+        assert foot or (loaded.left, loaded.top, loaded.alpha.shape) == (5, 10, (30, 10))
+        file = tmp_path / "mattes/000001_1.png"
+        Image.fromarray(np.array(Image.open(file))).save(file)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"mask_values": [1]}, "mask_values cannot be"),
+        ({"mask_values": {"a": 1}}, "mask_values cannot be"),
+        ({"mask_values": {"7": None}}, "mask_values cannot be"),
+        ({"input": None}, "input cannot be null"),
+        ({"input": {"fps": 0}}, "input.fps must be"),
+        ({"input": {"fps": 25}}, "input.width cannot be null"),
+        ({"command": 3}, "command cannot be 3"),
+    ],
+)
+def test_a_damaged_record_is_refused_by_name(folder, change, cause):
+    record = json.loads((folder / "run.json").read_text())
+    (folder / "run.json").write_text(json.dumps(record | {"mask_values": None}))
+    assert load(folder).ids == [1]
+    (folder / "run.json").write_text(json.dumps(record | change))
+    with pytest.raises(InputError, match=cause):
+        load(folder)
+
+
+@pytest.mark.parametrize("field", ["box", "joints", "heading", "confidence", "knee_flexion"])
+def test_nothing_that_is_not_finite_is_written(tmp_path, make_frame, field):
+    frame = make_frame(2)
+    person = dataclasses.replace(
+        frame.people[0], **{field: getattr(frame.people[0], field) * np.nan}
+    )
+    frames = (f for f in (make_frame(1), dataclasses.replace(frame, people=(person,))))
+    stream = Stream(open_video(frame.image), [], frames, {}, finds_people=True)
+    with pytest.raises(InputError, match=f"the {field} of id 1 in frame 2"):
+        save(stream, tmp_path)
+    assert len(load(tmp_path)) == 1
+    assert not any(
+        b"nan" in text
+        for path, text in contents(tmp_path).items()
+        if path.suffix in (".txt", ".csv")
+    )
 
 
 def test_the_overlay_suits_browsers_and_keeps_the_timing(tmp_path, make_frame):
@@ -238,3 +286,16 @@ def test_a_folder_has_one_writer_until_that_one_dies(tmp_path):
     with claimed(tmp_path, False):
         pass
     assert not contents(tmp_path)
+
+
+@pytest.mark.parametrize("fps", [np.float32(25), np.int64(25), 1e-5, 1e-4, 1e5])
+def test_any_rate_that_is_taken_can_be_written(tmp_path, make_frame, fps):
+    source = open_video(np.zeros((3, 48, 64, 3), np.uint8), fps)
+    times = [shot.time for shot in source.frames()]
+    frames = [dataclasses.replace(make_frame(n), time=time) for n, time in enumerate(times, 1)]
+    record = RECORD | {"input": source.describe()}
+    write_result(tmp_path, frames, record.copy, overlay_fps=source.fps, pixel_aspect=8 / 9)
+    assert [frame.time for frame in load(tmp_path)] == pytest.approx(np.arange(3) / float(fps))
+    assert len(overlay_of(tmp_path)) == 3
+    with av.open(str(tmp_path / "overlay.mp4")) as file:
+        assert float(file.streams.video[0].sample_aspect_ratio) == 8 / 9

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import namedtuple
 
 import numpy as np
 import pytest
@@ -9,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from jaxpedseg import JOINTS, Clue, InputError, open_video, synthetic
+from jaxpedseg import JOINTS, Clue, InputError, open_video, scene, synthetic
 from jaxpedseg.pipelines.evidence import backwards
 from jaxpedseg.pipelines.evidence.outside import Outside
+from jaxpedseg.pipelines.squaring import Squaring
 from jaxpedseg.scene.hints import UNSURE
 
 FRAMES = np.broadcast_to(np.arange(30, dtype=np.uint8)[:, None, None, None], (30, 48, 64, 3))
@@ -189,3 +191,37 @@ def test_a_network_without_the_extra_says_how_to_install_it(tmp_path):
     (line,) = done.stderr.decode().splitlines()
     assert line.startswith("error: a network needs torch")
     assert line.endswith('pip install ".[networks]"')
+
+
+@pytest.mark.parametrize(("aspect", "shape"), [(8 / 9, (54, 64)), (4 / 3, (48, 85))])
+def test_the_scan_sees_square_pixels_and_users_the_stored_ones(aspect, shape):
+    source, mask = open_video(np.zeros((48, 64, 3), np.uint8)), np.zeros((48, 64), bool)
+    source.pixel_aspect, mask[7:41, 11:24] = aspect, np.eye(34, 13, dtype=bool) ^ True
+    joints = np.tile([23.5, 40.5], (14, 1))  # the box's corner
+    outside = Outside(source, 1, evidence=lambda *_: [Clue(id=1, mask=mask, joints=joints)])
+    squaring, image = Squaring(source), source.at(0)
+    seen = squaring.observation(scene.Observation(image, 0.04, *outside.at(1, image)))
+    box = seen.detections.boxes[0]
+    assert seen.frame.shape[:2] == seen.hints.claims.shape == shape
+    assert box[2] / box[3] == pytest.approx(aspect * 13 / 34, rel=0.01)
+    np.testing.assert_allclose(seen.hints.marks.points[0, 0] + 0.5, box[:2] + box[2:], atol=1e-4)
+
+    people = namedtuple("People", "boxes joints")(seen.detections.boxes, seen.hints.marks.points)
+    owners, people = squaring.undone(seen.hints.claims, people)
+    np.testing.assert_array_equal(owners, mask)
+    np.testing.assert_allclose(people.boxes[0], [11, 7, 13, 34], atol=1e-4)
+    np.testing.assert_allclose(people.joints[0], joints, atol=1e-4)
+
+
+def test_a_sliver_of_a_box_is_a_pixel_wide_and_a_vast_one_is_refused():
+    outside = Outside(CLIP, 1, boxes=[[1, 1, 11, 6, 0.001, 20]])
+    np.testing.assert_allclose(outside.at(1, FRAMES[0])[0].boxes[0], [9.5, 5, 1, 20], atol=0.001)
+    for clue in (Clue(box=(0, 0, 1e30, 9)), Clue(joints=np.full((14, 2), 1e30))):
+        with pytest.raises(InputError, match="under 1,000,000"):
+            Outside(CLIP, 1, evidence=lambda *_, clue=clue: [clue]).at(1, FRAMES[0])
+
+
+def test_a_second_pass_over_the_labels_does_not_warn_again(tmp_path, caplog):
+    (tmp_path / "tracks.txt").write_text("1,1,5,5,9,20\n2,1,900,5,9,20\n")
+    Outside(CLIP, 1, labels=tmp_path), Outside(CLIP, 1, labels=tmp_path)
+    assert caplog.text.count("the box lies outside") == 1

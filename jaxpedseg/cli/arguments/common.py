@@ -65,7 +65,6 @@ def _cluster(text: str) -> dict[str, Any]:
         raise argparse.ArgumentTypeError("give auto, or HOST:PORT,COUNT,INDEX with INDEX from 0")
     return {
         "coordinator_address": parts[1],
-        "coordinator_bind_address": parts[1],  # JAX would listen on every interface.
         "num_processes": int(parts[2]),
         "process_id": int(parts[3]),
         "cluster_detection_method": "deactivate",

@@ -21,7 +21,7 @@ def add_export_arguments(export: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="PATH",
         required=True,
-        help="a file for mots and coco, and a folder for the rest",
+        help="a file for mot, mots and coco, and a folder for the rest",
     )
     export.add_argument(
         "--input", type=Path, metavar="INPUT", help="the run's video or images, if they have moved"

@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from jaxpedseg.cli.inputs import each_input
 from jaxpedseg.io.errors import InputError
+from jaxpedseg.pipelines.evidence.keyframes import leave_gpu_memory
 from jaxpedseg.pipelines.people import stream
 
 
@@ -13,6 +14,8 @@ def main(arguments: Namespace) -> int:
         if getattr(arguments, name) and len(arguments.inputs) > 1:
             raise InputError(f"--{name} belongs to one video; run each input with its own {name}")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    if arguments.detector or arguments.segmenter:
+        leave_gpu_memory()
     names: tuple[str, ...] = ("boxes", "labels", "detector", "segmenter", "every")
     names += ("params", "fps", "live", "seed", "mattes", "max_people")
     return each_input(arguments, stream, names)

@@ -7,8 +7,9 @@ from typing import Any
 import jax
 
 from jaxpedseg.cli.arguments.tune import SCHEDULE
+from jaxpedseg.cli.cluster import join_cluster
 from jaxpedseg.cli.console import progress_bar
-from jaxpedseg.cli.process import join_cluster, set_up_process
+from jaxpedseg.cli.process import set_up_process
 from jaxpedseg.cli.signals import stopping_at_once
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.tuner import tune

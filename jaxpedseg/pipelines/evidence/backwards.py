@@ -22,6 +22,7 @@ class Reversed(Clip):
 
     def __init__(self, clip: Clip, start: int) -> None:
         self.name, self.fps, self.length, self._clip = clip.name, clip.fps, start, clip
+        self.pixel_aspect = clip.pixel_aspect
         self._set_size(clip.height, clip.width)
 
     def sample(self, count: int) -> UInt8[np.ndarray, "count height width 3"]:

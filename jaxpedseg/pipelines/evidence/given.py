@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import numpy as np
 
 from jaxpedseg.io.boxes import UNLINKED, BoxRow
-from jaxpedseg.io.errors import InputError, log
+from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.source import Clip
 from jaxpedseg.pipelines.evidence.packing import Row
 from jaxpedseg.scene.paint import MOST_SLOTS
@@ -76,7 +76,7 @@ def _in_view(rows: Sequence[BoxRow], clip: Clip) -> Sequence[BoxRow]:
         problem = f"{strays[0].place}: the box lies outside the {clip.width}x{clip.height} frame"
         if len(strays) == len(rows):
             raise InputError(f"{problem}, as do all the others")
-        log.warning(f"{problem}; {len(strays)} such rows are left out")
+        clip.warn_once(f"{problem}; {len(strays)} such rows are left out")
     return list(itertools.filterfalse(outside, rows))
 
 

@@ -64,11 +64,17 @@ def is_key(number: int, every: int) -> bool:
     return (number - 1) % every == 0
 
 
+def leave_gpu_memory() -> None:
+    """For torch. JAX would take three quarters of it as soon as it is asked for its devices."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
 def _network(model: Any, role: str) -> Any:
     if model is None or callable(model):
         return model
     if not isinstance(model, str | os.PathLike):
         raise TypeError(f"{role} must be a name, a folder or callable, not {type(model).__name__}")
+    leave_gpu_memory()
     from jaxpedseg import networks  # Only now, since it imports torch.
 
     return networks.Detector(model) if role == "detector" else networks.Segmenter(model)

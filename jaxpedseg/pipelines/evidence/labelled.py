@@ -10,13 +10,10 @@ import numpy as np
 from jaxtyping import Bool
 
 from jaxpedseg.clues import Clue
-from jaxpedseg.io.boxes import read_boxes
-from jaxpedseg.io.documents import read_document
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.folder import RECORD
 from jaxpedseg.io.labels import Labels, has_ids
-from jaxpedseg.io.loading import mask_values
-from jaxpedseg.io.rows import TRACKS
+from jaxpedseg.io.records import mask_values, read_record
 from jaxpedseg.io.source import Clip
 
 _GAP = 0.04  # of the tallest blob's height: blobs nearer than this are parts of one person
@@ -29,8 +26,8 @@ class Labelled:
     def __init__(self, folder: str | os.PathLike[str], clip: Clip) -> None:
         self._labels = labels = Labels(folder := Path(folder), clip)
         self._shape = clip.height, clip.width
-        self.rows = read_boxes(folder / TRACKS) if (folder / TRACKS).exists() else []
-        record = read_document(folder / RECORD) if (folder / RECORD).exists() else {}
+        self.rows = labels.annotations.people
+        record = read_record(folder / RECORD, whole=False) if (folder / RECORD).exists() else {}
         self._ids = {value: id for id, value in mask_values(record).items()}
         self._joints = labels.joints or {}
 
@@ -72,7 +69,7 @@ class Labelled:
                 yield Clue(id=self._ids.get(value, value), mask=mask == value)
         else:
             ids = itertools.count(1) if frame == self._naming_frame else itertools.repeat(None)
-            yield from (Clue(id=next(ids), mask=blob) for blob in _blobs(mask > 127))
+            yield from (Clue(id=next(ids), mask=blob) for blob in _blobs(mask > 0))
 
 
 def _blobs(people: Bool[np.ndarray, "height width"]) -> list[Bool[np.ndarray, "height width"]]:

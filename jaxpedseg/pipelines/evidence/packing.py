@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from jaxpedseg.clues import Clue
-from jaxpedseg.io.boxes import UNLINKED
+from jaxpedseg.io.boxes import LARGEST, UNLINKED
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.pose import JOINTS, Marks, skeleton
 from jaxpedseg.scene.hints import UNSURE, Hints
@@ -55,8 +55,14 @@ def checked(clues: Iterable[Clue] | None, source: str) -> list[Clue]:
 def as_row(clue: Clue, id: int, shape: tuple[int, ...]) -> Row:
     """Check a clue about a frame of this shape."""
     box = _array("box", clue.box, (4,), float)
-    if box is not None and not (np.isfinite(box).all() and (box[2:] > 0).all()):
-        raise InputError(f"a clue's box must be finite, with a size above 0, not {box.tolist()}")
+    if box is not None and not ((np.abs(box) < LARGEST).all() and (box[2:] > 0).all()):
+        raise InputError(
+            f"a clue's box must be finite and under {LARGEST:,.0f}, with a size above 0, "
+            f"not {box.tolist()}"
+        )
+    joints = _array("joints", clue.joints, (len(JOINTS), 2), float)
+    if joints is not None and (np.abs(joints) >= LARGEST).any():
+        raise InputError(f"a clue's joints must be under {LARGEST:,.0f}, or NaN where not known")
     if not 0 <= clue.confidence <= 1:
         raise InputError(f"a clue's confidence must be 0 to 1, not {clue.confidence}")
     mask = _array("mask", clue.mask, shape[:2], None)
@@ -71,7 +77,7 @@ def as_row(clue: Clue, id: int, shape: tuple[int, ...]) -> Row:
         score=float(np.clip(_SCORE_PER_NAT * odds, 0.05, _CERTAIN)),
         onward=True,
         mask=None if mask is None else mask.astype(bool, copy=False),
-        joints=_array("joints", clue.joints, (len(JOINTS), 2), float),
+        joints=joints,
     )
 
 
@@ -93,6 +99,8 @@ def as_detections(rows: Sequence[Row], count: int, complete: bool = False) -> De
     scores, (measured, onward) = np.ones(count, np.float32), np.zeros((2, count), bool)
     for index, row in enumerate(rows):
         boxes[index], ids[index], scores[index], measured[index], onward[index] = row[:5]
+    missing = np.maximum(1 - boxes[:, 2:], 0)  # Nobody is smaller than a pixel.
+    boxes += np.hstack([-missing / 2, missing])
     fields: Any = boxes, ids, scores, measured, onward, np.bool_(complete)
     return Detections(*fields)
 

@@ -8,7 +8,7 @@ from jaxtyping import Bool
 
 from jaxpedseg.clues import Clue
 from jaxpedseg.io.boxes import Boxes, read_boxes
-from jaxpedseg.io.errors import InputError, log
+from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.source import Clip, Source
 from jaxpedseg.pipelines.evidence.backwards import rows_before
 from jaxpedseg.pipelines.evidence.given import GivenBoxes, rounded_up
@@ -36,7 +36,7 @@ class Stored:
         if boxes is not None:
             self._rows = read_boxes(boxes)
             if not self._rows:
-                log.warning("the boxes have no rows")
+                clip.warn_once("the boxes have no rows")
         self.first_frames = self._labelled.first_frames if self._labelled else {}
         """Where the labels first tell of each id."""
         self._last_rows = {row.id: row.frame for row in self._rows}
