@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike
 from jaxpedseg import background, driver
 from jaxpedseg.archives import read_arrays
 from jaxpedseg.arrays import Frame, Scalar
+from jaxpedseg.background import covariance
 from jaxpedseg.image import Window, sample_window
 from jaxpedseg.io.documents import write_whole
 from jaxpedseg.io.errors import InputError
@@ -28,7 +29,7 @@ from jaxpedseg.io.source import expect_size
 from jaxpedseg.pipelines.settings import chosen_model
 from jaxpedseg.results import FOREGROUND
 
-VERSION = 1
+VERSION = 2
 """Of the files that `save` writes."""
 
 
@@ -133,12 +134,15 @@ class BackgroundSubtractor:
     @classmethod
     def _restore(cls, arrays: dict[str, np.ndarray]) -> Self:
         header = json.loads(str(arrays["header"]))
-        if header["version"] != VERSION:
-            raise InputError(f"format version {header['version']}; this release reads {VERSION}")
-        config, params = (
-            background.Config(**header["config"]),
-            background.Params(**header["params"]),
-        )
+        if header["version"] not in (1, VERSION):
+            raise InputError(
+                f"format version {header['version']}; this release reads 1 to {VERSION}"
+            )
+        config = background.Config(**header["config"])
+        preset = background.PAPER[1] if config == background.PAPER[0] else background.Params()
+        params = background.Params(**(preset._asdict() | header["params"]))
+        if header["version"] == 1:
+            arrays = arrays | _added_since_version_1(arrays)
         loaded = cls(params, config=config, fps=header["fps"])
         height, width = header["size"]
         expect_size("size", width, height, any_smaller=True)
@@ -161,6 +165,12 @@ class BackgroundSubtractor:
         if self._state is None or self._size is None:
             raise InputError("there is no background before the first `apply` or `prime`")
         return self._state, self._size
+
+
+def _added_since_version_1(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Until they are learned, patches are taken to vary as the heaviest mode does."""
+    variance = jnp.asarray(arrays["scenery.modes.variance"][:1], jnp.float32).squeeze(0)
+    return {"scenery.covariance": np.asarray(covariance.diagonal(variance))}
 
 
 def _apply(

@@ -74,10 +74,21 @@ def test_a_learning_rate_of_zero_learns_nothing(subtractor, saved, clip):
         assert (np.load(saved)["scenery.modes.mean"] == before["scenery.modes.mean"]).all() == same
 
 
+def test_a_file_of_version_1_gets_a_covariance(subtractor, saved, clip):
+    def as_version_1(arrays):
+        del arrays["scenery.covariance"]
+        arrays["header"] = json.dumps(json.loads(str(arrays["header"])) | {"version": 1})
+
+    rewrite(saved, as_version_1)
+    loaded = BackgroundSubtractor.load(saved)
+    np.testing.assert_array_equal(loaded.picture(), subtractor.picture())
+    assert overlap(clip.masks[12] > 0, loaded.apply(clip.frames[12]) > 0).f_measure > 0.85
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda a: a.update(header=json.dumps({"version": 2})), "format version 2"),
+        (lambda a: a.update(header=json.dumps({"version": 3})), "format version 3"),
         (lambda a: a.update({"view.gain": np.ones(4)}), r"view.gain .* shape \(3,\)"),
         (lambda a: a["scenery.unrest"].fill(np.nan), "scenery.unrest must be finite"),
         (lambda a: a.pop("turn"), "not a whole saved"),

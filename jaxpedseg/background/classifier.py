@@ -5,22 +5,37 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxpedseg.arrays import Frame, Plane
-from jaxpedseg.background.density import Modes
-from jaxpedseg.background.evidence import Sight, evidence
-from jaxpedseg.background.planes import dilate, enlarge, extend, keep, whole_blocks
+from jaxpedseg.background import shadows
+from jaxpedseg.background.evidence import evidence
+from jaxpedseg.background.learning import Scenery
+from jaxpedseg.background.planes import (
+    dilate,
+    enlarge,
+    extend,
+    keep,
+    shrink,
+    upsample,
+    whole_blocks,
+)
 from jaxpedseg.background.settings import Config, Params
+from jaxpedseg.background.sight import Sight
 from jaxpedseg.image import box_planes
 
 LIMIT = 8.0
 """The bound on the final log odds."""
 
 
-def classify(config: Config, params: Params, modes: Modes, sight: Sight, before: Plane) -> Plane:
+def classify(
+    config: Config, params: Params, scenery: Scenery, sight: Sight, before: Plane
+) -> Plane:
     """The log odds of the foreground. `before` is the last frame's probability."""
-    odds, shade = evidence(config, params, modes, sight)
-    odds = bayes(params, odds)
+    odds = bayes(params, evidence(config, params, scenery.modes, scenery.covariance, sight))
     if config.context:
+        shade = shadows.shade(params, scenery.modes, sight) if config.shadows else jnp.float32(0)
         odds = in_context(params, odds, shade, before)
+        if config.shadows:
+            umbra = shadows.umbra(params, scenery.modes, sight, jax.nn.sigmoid(odds))
+            odds -= params.umbra_weight * umbra
     return keep(LIMIT * jnp.tanh(odds / LIMIT))
 
 
@@ -41,7 +56,7 @@ def bayes(params: Params, evidence: Plane) -> Plane:
     corners = at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1)
     prior = jnp.exp(-sides * params.side_penalty - corners * params.corner_penalty)
     median = jnp.exp(-2 * (params.side_penalty + params.corner_penalty))
-    return keep(fixed + params.balance * jnp.log(prior + 1 - median))
+    return keep(fixed + params.balance * jnp.log(prior + (1 - median)))
 
 
 def in_context(params: Params, odds: Plane, shade: Plane, before: Plane) -> Plane:
@@ -53,13 +68,15 @@ def in_context(params: Params, odds: Plane, shade: Plane, before: Plane) -> Plan
     vote = keep(jnp.tanh(odds / 2))
     near = keep(box_planes(vote, 2))
     solid = keep(box_planes(keep((1 + vote) / 2 * (1 - shade)), 2))
+    beside = dilate(shrink(near, 2), 2)
+    around = keep(params.beside_weight * beside - params.enclosed_weight * dilate(-beside, 2))
     above, below = _above_and_below(near)
     return keep(
         params.own_weight * odds
         + params.above_weight * above
         + params.below_weight * below
         - params.shade_weight * shade * (1 - _above_and_below(solid)[1])
-        - params.enclosed_weight * dilate(-dilate(near, 4), 4)
+        + upsample(around, 2, odds.shape)
         + params.past_weight * (2 * before - 1)
         + params.context_bias
     )

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, Bool, Float
 
 from jaxpedseg.arrays import Point, Scalar
+from jaxpedseg.background.camera import Registration
 from jaxpedseg.background.settings import Params
 
 
@@ -17,29 +18,34 @@ class Course(NamedTuple):
     drift: Point
     """How fast the aim moves, in pixels a second."""
     astray: Float[Array, ""]
-    """Seconds for which the frames have not shown the modelled scenery."""
+    """Seconds for which the frames have not shown the scenery that the camera was aimed at."""
     calm: Float[Array, ""]
     """Seconds since the camera last left the scenery behind."""
 
 
 def at_rest(params: Params) -> Course:
     """The course of a camera that has never moved."""
-    return Course(jnp.zeros(2), jnp.zeros(2), jnp.zeros(()), jnp.float32(2 * params.calm_seconds))
+    still = jnp.zeros(2, jnp.float32)
+    return Course(
+        still, jnp.zeros_like(still), jnp.float32(0), jnp.float32(2 * params.calm_seconds)
+    )
 
 
 def follow(
-    params: Params, course: Course, offset: Point, astray: Array, dt: Scalar
-) -> tuple[Course, Array]:
-    """Add a frame at `offset`, and say whether the camera has left the scenery behind.
+    params: Params, course: Course, frame: Registration, reach: int, dt: Scalar
+) -> tuple[Course, Bool[Array, ""]]:
+    """Add a frame, and say whether the camera has left its aim: by over `reach`, or altogether.
 
     One jolt, or someone right before the lens, must not cost a settled camera its model. A camera
     that is on the move needs a new one at once, to measure its shift against.
     """
-    share, lead = -jnp.expm1(-dt / params.aim_seconds), offset - course.aim
-    seconds = jnp.where(astray, course.astray + dt, 0)
+    share, lead = -jnp.expm1(-dt / params.aim_seconds), frame.view.offset - course.aim
+    astray = (frame.lost | (jnp.abs(lead).max() > reach)) & ~frame.blank_picture
+    pace = jnp.where(frame.blank_frame, params.lost_seconds / params.exposure_blank_seconds, 1)
+    seconds = jnp.where(astray, course.astray + pace * dt, 0)
     left = seconds > jnp.where(course.calm < params.calm_seconds, 0, params.lost_seconds)
     return Course(
-        aim=course.aim + share * lead,
+        aim=course.aim + jnp.where(left, 1, share) * lead,
         drift=course.drift + share * (lead / params.aim_seconds - course.drift),
         astray=jnp.where(left, 0, seconds),
         calm=jnp.where(left, 0, course.calm + dt),

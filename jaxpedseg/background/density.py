@@ -1,5 +1,6 @@
 """Each pixel's colour density and its recursive update (Zhu 2012, Eq. 1, 2 and 12 to 15)."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -50,9 +51,18 @@ def gaussian(offset: Array, variance: Array) -> Array:
     return height * jnp.exp(-squared_distance(offset, variance) / 2)
 
 
-def density(modes: Modes, colour: Colours) -> Plane:
-    """Eq. 1, as a normalised mixture."""
-    return total(w * gaussian(colour - mean, var) for w, mean, var in zip(*modes, strict=True))
+def density(modes: Modes, colour: Colours, noise: Sequence[Plane | float] = (0, 0, 0)) -> Plane:
+    """Eq. 1, as a normalised mixture. `noise` is added to the variance of every mode."""
+
+    # Plane by plane and over a common denominator: one loop, with no division in it.
+    def term(slot: int) -> Plane:
+        y, b, r = ((colour[c] - modes.mean[slot, c]) ** 2 for c in range(3))
+        yy, bb, rr = (modes.variance[slot, c] + noise[c] for c in range(3))
+        root = lax.rsqrt(yy * bb * rr)
+        distance = (y * bb * rr + yy * (b * rr + r * bb)) * root * root
+        return modes.weight[slot] * root * jnp.exp(-distance / 2)
+
+    return total(map(term, range(len(modes.weight)))) / (2 * np.pi) ** 1.5
 
 
 def observe(modes: Modes, colour: Colours, rate: Plane, bandwidth: Array, reach: Scalar) -> Modes:
@@ -93,7 +103,7 @@ def heaviest_first(modes: Modes) -> Modes:
 
 
 def _slot_numbers(slots: int) -> Array:
-    return jnp.arange(slots)[:, None, None]
+    return jnp.arange(slots, dtype=jnp.int32)[:, None, None]
 
 
 def _smallest(stack: Array) -> Array:

@@ -34,12 +34,15 @@ def judge(params: Params, mask: Plane, colour: Colours, picture: Colours, unrest
     nx, ny = keep(slopes(mask))
     contour = nx**2 + ny**2
 
+    # On water or leaves an edge of luma is nothing unusual, so it is left to chroma to decide.
+    say = 1 - params.contour_luma_share * unrest / (unrest + params.contour_unrest_noise**2)
+
     def across(colours: Colours) -> Plane:
         dx, dy = slopes(shrink(colours, 2))
         luma, blue, red = ((nx * dx[c] + ny * dy[c]) ** 2 for c in range(3))
-        return luma + 4 * (blue + red)
+        return say * luma + 4 * (blue + red)
 
-    seen, known = across(colour), across(picture) + params.contour_unrest * unrest * contour
+    seen, known = across(colour), across(picture) + say * params.contour_unrest * unrest * contour
     votes = contour * (seen - known) / (seen + known + params.contour_noise**2 * contour + 1e-12)
     votes, voters, area = shrink(keep(jnp.stack([votes, contour, mask])), CELL // 2)
     inside = keep(area > 0.1)
@@ -51,7 +54,9 @@ def judge(params: Params, mask: Plane, colour: Colours, picture: Colours, unrest
     def flood(best: Plane, _: None) -> tuple[Plane, None]:
         return lax.reduce_window(best * inside, -jnp.inf, lax.max, (3, 3), (1, 1), "SAME"), None
 
-    votes, voters, cells = lax.scan(spread, jnp.stack([votes, voters, inside * 1.0]), length=6)[0]
+    votes, voters, cells = lax.scan(
+        spread, jnp.stack([votes, voters, inside.astype(jnp.float32)]), length=6
+    )[0]
     local = lax.stop_gradient(keep(votes / (voters + params.contour_doubt * cells + 1e-30)))
     # Camouflage makes part of a person look like a ghost, so their best part vouches for the rest.
     best = lax.scan(flood, jnp.maximum(local, 0), length=16)[0]

@@ -6,18 +6,22 @@ from typing import NamedTuple, TypeVar
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, PyTree
 
 from jaxpedseg.arrays import Plane, Scalar
+from jaxpedseg.background.covariance import Covariance, diagonal, mahalanobis, outer
 from jaxpedseg.background.density import Modes, observe, single_mode
-from jaxpedseg.background.evidence import Sight, mismatch
 from jaxpedseg.background.ghosts import judge
 from jaxpedseg.background.meanshift import merge
-from jaxpedseg.background.planes import Colours, dilate, keep, per_channel
+from jaxpedseg.background.planes import Colours, dilate, keep, per_channel, repeat, shrink
 from jaxpedseg.background.settings import Config, Params
+from jaxpedseg.background.sight import Sight, mismatch
 from jaxpedseg.image import box_planes
 
 Tree = TypeVar("Tree")
+
+NEAR = 0.35
+"""A block of 2x2 pixels with more foreground than this has an object in it."""
 
 
 class Scenery(NamedTuple):
@@ -28,6 +32,8 @@ class Scenery(NamedTuple):
     """How much the slopes at each pixel usually differ from the picture's."""
     samples: Plane
     """How many frames each pixel has learned from."""
+    covariance: Covariance
+    """Of `Sight.residual`."""
 
 
 class Recent(NamedTuple):
@@ -43,6 +49,14 @@ class Recent(NamedTuple):
     """Seconds spent as foreground, less several times those spent as background."""
 
 
+class Sample(NamedTuple):
+    """What is learned from one frame."""
+
+    colour: Colours
+    residual: Colours
+    mismatch: Plane
+
+
 def bandwidth(params: Params) -> Float[Array, "3 1 1"]:
     """The variance of one sample's kernel."""
     return per_channel(params.luma_bandwidth, params.chroma_bandwidth) ** 2
@@ -52,7 +66,39 @@ def first_sight(config: Config, params: Params, colour: Colours) -> Scenery:
     """Scenery seen once. Until it is known whether it sways, it is as wide as its surroundings."""
     around = keep(jnp.maximum(box_planes(colour**2, 1) - box_planes(colour, 1) ** 2, 0))
     modes = single_mode(config.slots, colour, bandwidth(params) + params.first_sway**2 * around)
-    return Scenery(modes, params.first_unrest * around[0], jnp.ones(colour.shape[1:]))
+    covariance = diagonal(params.first_patch_share * around)
+    return Scenery(modes, params.first_unrest * around[0], jnp.ones_like(colour[0]), covariance)
+
+
+def sample_of(sight: Sight) -> Sample:
+    return Sample(sight.colour, sight.residual, mismatch(sight.edges))
+
+
+def add_sample(
+    params: Params,
+    grain: Float[Array, "3 1 1"],
+    old: Scenery,
+    sample: Sample,
+    usual: Plane,
+    least_rate: Scalar = 0.0,
+    least_share: Plane | float = 0.0,
+) -> Scenery:
+    """Each pixel learns its `usual` share of one sample. The density may be told to take more.
+
+    A pixel's first samples count equally, and later ones at the `least_rate`.
+    """
+    rate = keep(usual * jnp.maximum(least_rate, 1 / (old.samples + 1)))
+    kernel = bandwidth(params) + params.grain_bandwidth_share * grain
+    share = jnp.maximum(rate, least_share)
+    # Bounded, so that an object that went unnoticed does not widen the patch for good.
+    distance = keep(mahalanobis(sample.residual, old.covariance, kernel))
+    spread = outer(sample.residual) / (1 + distance / params.patch_limit**2)
+    return Scenery(
+        modes=observe(old.modes, sample.colour, share, kernel, params.match_reach),
+        unrest=old.unrest + rate * (sample.mismatch - old.unrest),
+        samples=old.samples + usual,
+        covariance=old.covariance + rate * (spread - old.covariance),
+    )
 
 
 def remember(params: Params, recent: Recent, luma: Plane, mask: Plane, dt: Scalar) -> Recent:
@@ -67,7 +113,7 @@ def select(params: Params, recent: Recent, sight: Sight, picture: Colours) -> tu
     """Each pixel's share of the usual learning, and whether it is to be absorbed at once."""
     ghost, real = judge(params, recent.mask, sight.colour, picture, sight.unrest)
     stale = (ghost & (recent.still > params.ghost_seconds)) | (recent.covered > params.patience)
-    near = dilate(recent.mask, 2) > 0.5
+    near = repeat(dilate(shrink(recent.mask, 2), 1), 2, real.shape) > NEAR
     # Beside an object there may be a camouflaged part of it, but in traffic there is little else.
     return jnp.where(real | ghost, params.beside_share * ~near, 1), stale & near
 
@@ -84,23 +130,20 @@ def learn(
 ) -> Scenery:
     """Add the frame to one strip of the scenery, and merge the modes of a thinner one.
 
-    `usual` and `absorbed` are the two results of `select`, as shares. A pixel's first samples
-    count equally, and later ones at the learning rate.
+    `usual` and `absorbed` are the two results of `select`, as shares.
     """
     interval = dt * _strip_count(usual.shape, config.learning_pixels)
     steady = -jnp.expm1(-params.learning_rate * interval)
 
-    def add(old: Scenery, colour: Colours, change: Plane, usual: Plane, absorbed: Plane) -> Scenery:
-        rate = keep(usual * jnp.maximum(steady, 1 / (old.samples + 1)))
-        share = jnp.maximum(rate, params.absorption * absorbed)
-        modes = observe(old.modes, colour, share, bandwidth(params), params.match_reach)
-        return Scenery(modes, old.unrest + rate * (change - old.unrest), old.samples + usual)
+    def add(old: Scenery, sample: Sample, usual: Plane, absorbed: Plane) -> Scenery:
+        at_once = params.absorption * absorbed
+        return add_sample(params, sight.grain, old, sample, usual, steady, at_once)
 
     def tidy(modes: Modes) -> Modes:
         merged = merge(modes, config.mean_shift_steps, params.merge_tolerance, bandwidth(params))
         return jax.tree.map(lambda a, b: jnp.where(params.learning_rate > 0, a, b), merged, modes)
 
-    frame = sight.colour, mismatch(sight.edges), usual, absorbed
+    frame = sample_of(sight), usual, absorbed
     scenery = _in_strip(add, config.learning_pixels, turn, scenery, *frame)
     return scenery._replace(modes=_in_strip(tidy, config.merging_pixels, turn, scenery.modes))
 
@@ -111,7 +154,7 @@ def _strip_count(shape: tuple[int, ...], pixels: int) -> int:
 
 
 def _in_strip(
-    update: Callable[..., Tree], pixels: int, turn: Array, whole: Tree, *planes: Array
+    update: Callable[..., Tree], pixels: int, turn: Array, whole: Tree, *planes: PyTree
 ) -> Tree:
     """Apply `update` to the strip of rows, of about `pixels`, whose turn it is."""
     shape = jax.tree.leaves(whole)[0].shape

@@ -1,7 +1,8 @@
 """Finding a density's peaks, and merging the modes that share one (Zhu 2012, Eq. 3 to 11)."""
 
+import math
+
 import jax.numpy as jnp
-import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
@@ -48,7 +49,7 @@ def variance_from_curvature(weight: Array, hessian: Points) -> Points:
     With P = -H⁻¹ it is ω^(2/5) P / det(2πP)^(1/5), here in logarithms because det P underflows.
     """
     log_p = -jnp.log(-hessian)
-    log_det = sum(log_p[:, c] for c in range(3)) + 3 * np.log(2 * np.pi)
+    log_det = sum(log_p[:, c] for c in range(3)) + 3 * math.log(2 * math.pi)
     return jnp.exp(log_p + ((2 * jnp.log(weight) - log_det) / 5)[:, None])
 
 

@@ -10,15 +10,17 @@ from jaxtyping import Array, Float, Int, UInt8
 
 from jaxpedseg.arrays import Frame, Plane, Point, Scalar
 from jaxpedseg.background import camera, classifier, course, learning
-from jaxpedseg.background.evidence import look
 from jaxpedseg.background.planes import Colours, extend, keep, to_planes, to_rgb, to_ycc, total
 from jaxpedseg.background.priming import prime
-from jaxpedseg.background.settings import Config, Params
+from jaxpedseg.background.settings import Config, Params, bounded
+from jaxpedseg.background.sight import look
 from jaxpedseg.image.checks import expect_shape
 
 Frames = UInt8[Array, "frames height width 3"]
 
 SMALLEST_SIDE = 16
+LONGEST_PAUSE = 1e6
+"""Seconds. A longer `dt` changes nothing more, and could overflow the clocks."""
 
 
 class State(NamedTuple):
@@ -50,17 +52,16 @@ class Output(NamedTuple):
 def init(config: Config, params: Params, frames: Frames) -> State:
     """Start from one frame, or prime from several, in order, sampled from the shot's first on."""
     _expect_frames("frames", frames, ("frames", "height", "width", 3))
-    factor = config.reduction(*frames.shape[1:3])
+    params, factor = bounded(params), config.reduction(*frames.shape[1:3])
     first = to_ycc(to_planes(frames[0], factor))
     history = course.at_rest(params)
     if len(frames) == 1:
         scenery = learning.first_sight(config, params, first)
     else:
-        scenery, moving = prime(config, params, frames, first)
+        scenery, moving = prime(config, params, frames)
         history = history._replace(calm=jnp.where(moving, 0, history.calm))
-    nothing = jnp.zeros(first.shape[1:])
-    recent = learning.Recent(first[0], nothing, nothing, nothing)
-    return State(scenery, recent, camera.home(), history, jnp.zeros((), jnp.int32))
+    recent = learning.Recent(first[0], *jnp.zeros_like(first))
+    return State(scenery, recent, camera.home(), history, jnp.int32(0))
 
 
 def step(
@@ -79,19 +80,22 @@ def step(
     shape, factor = state.recent.mask.shape, config.reduction(*frame.shape[:2])
     if config.working_shape(*frame.shape[:2]) != shape:
         raise ValueError(f"a frame of shape {frame.shape} is not the size that `init` was given")
-    frame = keep(frame)
+    params, frame, reach = bounded(params), keep(frame), camera.margin(shape)
+    dt = jnp.clip(jnp.asarray(dt, jnp.float32), 0, LONGEST_PAUSE)
     rgb = keep(to_planes(frame, factor))
     known = keep(state.scenery.modes.mean[0])
-    view, colour, astray = camera.register(
-        config, params, state.view, rgb, known, state.recent.mask
+    seen = camera.register(
+        config, params, state.view, rgb, known, state.recent.mask, state.scenery.unrest
     )
-    shift = view.offset - state.view.offset
-    sight = look(colour, known, state.scenery.unrest, jnp.hypot(*shift))
-    odds = classifier.classify(config, params, state.scenery.modes, sight, state.recent.mask)
-    recent = learning.remember(params, state.recent, colour[0], jax.nn.sigmoid(odds), dt)
-
+    view, shift = seen.view, seen.view.offset - state.view.offset
     learns = params.learning_rate > 0
-    free = jnp.float32(learns) * camera.overlap(view.offset, shape)
+    blank = seen.blank_frame | (seen.blank_picture & learns)
+    sight = look(seen.colour, known, state.scenery.unrest, jnp.hypot(*shift))
+    odds = classifier.classify(config, params, state.scenery, sight, state.recent.mask)
+    odds = jnp.where(blank, -classifier.LIMIT, odds)
+    recent = learning.remember(params, state.recent, seen.colour[0], jax.nn.sigmoid(odds), dt)
+
+    free = jnp.float32(learns & ~blank) * camera.overlap(view.offset, shape)
     if hold is not None:
         expect_shape("hold", hold, shape)
         free *= 1 - jnp.clip(camera.to_frame(jnp.asarray(hold, jnp.float32), -view.offset), 0, 1)
@@ -100,11 +104,17 @@ def step(
         config, params, state.scenery, sight, free * usual, free * absorbed, dt, state.turn
     )
 
-    history, left = course.follow(params, state.course, view.offset, astray, dt)
+    history, left = course.follow(params, state.course, seen, reach, dt)
+    trust = course.trust(params, history, max(shape))
     state = State(scenery, recent, view, history, state.turn + 1)
+    if config.align or config.exposure:
+        # The model keeps to the camera's aim through shake, and to the frame through a pan.
+        lag = jnp.where(trust < 1, 0, jnp.clip(history.aim - view.offset, -reach / 2, reach / 2))
+        move, anew = jnp.round(view.offset + lag), (left & seen.lost) | seen.blank_picture
+        due = learns & (anew | ((jnp.abs(move).max() > reach // 4) & ~seen.lost))
+        moved = partial(_move, config, params, rgb, move, anew)
+        state = lax.cond(due, moved, lambda same: same, state)
     if config.align:
-        due = learns & (left | (jnp.abs(history.aim).max() > camera.margin(shape) // 4))
-        state = lax.cond(due, partial(_move, config, params, rgb, left), lambda same: same, state)
         fade = params.unseen_fade * camera.beyond(-view.offset, shape)
         odds = keep(jnp.maximum(camera.to_frame(odds, view.offset) - fade, -classifier.LIMIT))
     return state, Output(
@@ -112,7 +122,7 @@ def step(
         log_odds=odds,
         picture=_in_view(known, view),
         shift=shift * factor,
-        trust=course.trust(params, history, max(shape)),
+        trust=jnp.where(blank, 0, trust),
     )
 
 
@@ -141,29 +151,30 @@ def _in_view(scenery: Colours, view: camera.View) -> Array:
     return jnp.moveaxis(jnp.clip(rgb, 0, 1), 0, -1)
 
 
-def _move(config: Config, params: Params, rgb: Colours, left: Array, state: State) -> State:
-    """Move the model to the camera's aim, and start anew on what that uncovers.
-
-    If the camera has `left` the scenery, that is everything.
-    """
-    move = jnp.round(state.course.aim)
+def _move(
+    config: Config, params: Params, rgb: Colours, move: Point, anew: Array, state: State
+) -> State:
+    """Move the model by whole pixels and start on what that uncovers, or else start `anew`."""
     view = jax.tree.map(
-        partial(jnp.where, left),
+        partial(jnp.where, anew),
         camera.home(),
         state.view._replace(offset=state.view.offset - move),
     )
     colour = keep(to_ycc(camera.to_frame(rgb, -view.offset) / view.gain[:, None, None]))
-    kept = (camera.beyond(-move, rgb.shape) == 0) & ~left
+    kept = (camera.beyond(-move, rgb.shape) == 0) & ~anew
     reach = camera.margin(rgb.shape)
 
     def carry_over(old: Array, new: Array) -> Array:
         corner = (reach - move).astype(jnp.int32)
-        start = [0] * (old.ndim - 2) + [corner[1], corner[0]]
+        start = [jnp.int32(0)] * (old.ndim - 2) + [corner[1], corner[0]]
         return jnp.where(kept, lax.dynamic_slice(extend(old, reach, 0.0), start, old.shape), new)
 
-    fresh = learning.first_sight(config, params, colour), learning.Recent(colour[0], *jnp.zeros(3))
+    fresh = (
+        learning.first_sight(config, params, colour),
+        learning.Recent(colour[0], *jnp.zeros(3, jnp.float32)),
+    )
     scenery, recent = jax.tree.map(carry_over, (state.scenery, state.recent), fresh)
-    history = state.course._replace(aim=jnp.where(left, 0, state.course.aim - move))
+    history = state.course._replace(aim=jnp.where(anew, 0, state.course.aim - move))
     return State(scenery, recent, view, history, state.turn)
 
 

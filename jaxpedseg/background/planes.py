@@ -20,6 +20,11 @@ Colours = Float[Array, "3 rows columns"]
 keep = lax.optimization_barrier
 """Compute a value once. Without this, XLA repeats its arithmetic inside every loop that uses it."""
 
+BLACK = 0.02
+"""Added to both sides of a ratio of lumas, which is mere noise in the dark."""
+CLIPPED = 0.96
+"""A channel above this may have saturated the sensor."""
+
 _TO_YCC = np.array([[0.299, 0.587, 0.114], [-0.1687, -0.3313, 0.5], [0.5, -0.4187, -0.0813]])
 
 
@@ -30,7 +35,7 @@ def total(stack: Iterable[Array], combine: Callable[[Array, Array], Array] = jnp
 
 def per_channel(luma: Array | float, chroma: Array | float) -> Float[Array, "3 1 1"]:
     """One value for Y and another for Cb and Cr, ready to broadcast."""
-    return jnp.array([luma, chroma, chroma])[:, None, None]
+    return jnp.array([luma, chroma, chroma], jnp.float32)[:, None, None]
 
 
 def to_ycc(rgb: Colours) -> Colours:
@@ -49,6 +54,9 @@ def _mix(matrix: np.ndarray, planes: Colours) -> Colours:
 
 def to_planes(frame: Frame, factor: int) -> Colours:
     """RGB planes in [0, 1], each pixel the mean of a block of side `factor`."""
+    if factor == 1:
+        # Stacked: XLA would leave a transposed frame interleaved, and slow every loop over it.
+        return jnp.stack([frame[..., c].astype(jnp.float32) / 255 for c in range(3)])
     return shrink(jnp.moveaxis(frame, -1, 0), factor) / 255
 
 
@@ -80,6 +88,11 @@ def enlarge(plane: Array, factor: int) -> Float[Array, "rows factor width"]:
     taps = _taps(columns, factor).reshape(3, width)
     wide = keep(sum(taps[i] * wide[:, i * factor : i * factor + width] for i in range(3)))
     return total(wide[i : i + rows, None] * _taps(rows, factor)[i, ..., None] for i in range(3))
+
+
+def upsample(plane: Array, factor: int, shape: tuple[int, ...]) -> Array:
+    """`enlarge` as one plane, cropped to `shape`."""
+    return keep(enlarge(plane, factor)).reshape(len(plane) * factor, -1)[: shape[0], : shape[1]]
 
 
 def _taps(size: int, factor: int) -> np.ndarray:
@@ -119,10 +132,10 @@ def translate(extended: Planes, margin: int, offset: Point) -> Planes:
     """Sample planes from `extend` at x + offset, bilinearly; the offset stops at the margin."""
     position = jnp.clip(offset + margin, 0, 2 * margin - 1)
     corner = position.astype(jnp.int32)
-    across, down = position - corner
+    across, down = position - corner.astype(jnp.float32)
     *leading, rows, columns = extended.shape
     size = (*leading, rows - 2 * margin + 1, columns - 2 * margin + 1)
-    start = [0] * len(leading) + [corner[1], corner[0]]
+    start = [jnp.int32(0)] * len(leading) + [corner[1], corner[0]]
     window = keep(lax.dynamic_slice(extended, start, size, allow_negative_indices=False))
     upper = window[..., :-1, :-1] * (1 - across) + window[..., :-1, 1:] * across
     lower = window[..., 1:, :-1] * (1 - across) + window[..., 1:, 1:] * across

@@ -7,40 +7,46 @@ from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Frame, Plane
 from jaxpedseg.background import camera
-from jaxpedseg.background.density import observe
-from jaxpedseg.background.evidence import compare_edges, mismatch
 from jaxpedseg.background.ghosts import judge
-from jaxpedseg.background.learning import Scenery, bandwidth, first_sight
-from jaxpedseg.background.planes import Colours, dilate, keep, per_channel, to_planes, total
+from jaxpedseg.background.learning import Scenery, add_sample, first_sight, sample_of
+from jaxpedseg.background.planes import Colours, dilate, keep, per_channel, to_planes, to_ycc, total
 from jaxpedseg.background.settings import Config, Params
+from jaxpedseg.background.sight import STRIDE, compare_edges, look, mismatch
 from jaxpedseg.image import box_planes
 
 Samples = Float[Array, "samples 3 rows columns"]
 
 
-def prime(config: Config, params: Params, frames: Array, first: Colours) -> tuple[Scenery, Array]:
-    """The scenery in the view of the `first` frame, and whether the camera soon leaves it."""
+def prime(config: Config, params: Params, frames: Array) -> tuple[Scenery, Array]:
+    """The scenery in the view of the first frame, and whether the camera soon leaves it."""
     factor = config.reduction(*frames.shape[1:3])
+    first = keep(to_ycc(to_planes(jnp.asarray(frames)[_first_lit(frames)], factor)))
+    nothing = jnp.zeros_like(first[0])
 
     def register(frame: Frame) -> tuple[Colours, Array]:
-        rgb, uncovered = to_planes(keep(frame), factor), jnp.zeros(first.shape[1:])
-        return camera.register(config, params, camera.home(), rgb, first, uncovered)[1:]
+        rgb = to_planes(keep(frame), factor)
+        found = camera.register(config, params, camera.home(), rgb, first, nothing, nothing)
+        return found.colour, found.lost
 
     samples, lost = lax.map(register, frames)
-    moving = lost.mean() > params.moving_share
-    # Samples of another view give way to repeats of the rest; for a moving camera, of the first.
-    usable = jnp.where(moving, 1, jnp.maximum(jnp.sum(~lost), 1))
-    samples = samples[jnp.argsort(lost)[jnp.arange(len(lost)) * usable // len(lost)]]
+    # Samples of another view give way to repeats of the rest, which count only once.
+    picks = jnp.arange(len(lost)) * jnp.maximum(jnp.sum(~lost), 1) // len(lost)
+    samples, novel = samples[jnp.argsort(lost)[picks]], jnp.diff(picks, prepend=-1) > 0
     picture, clear = empty_scene(params, samples)
 
     def add(old: Scenery, sample: tuple[Colours, Array]) -> tuple[Scenery, None]:
-        colour, clear = sample[0], sample[1] & ~moving
-        rate = keep(clear / (old.samples + 1))
-        modes = observe(old.modes, colour, rate, bandwidth(params), params.match_reach)
-        change = mismatch(compare_edges(colour[0], picture[0]))
-        return Scenery(modes, old.unrest + rate * (change - old.unrest), old.samples + clear), None
+        sight = look(sample[0], picture, old.unrest, 0.0)
+        return add_sample(params, sight.grain, old, sample_of(sight), sample[1]), None
 
-    return lax.scan(add, first_sight(config, params, picture), (samples, clear))[0], moving
+    usual = (clear & novel[:, None, None]).astype(jnp.float32)
+    scenery = lax.scan(add, first_sight(config, params, picture), (samples, usual))[0]
+    return scenery, lost.mean() > params.moving_share
+
+
+def _first_lit(frames: Array) -> Array:
+    """The first frame with half the usual contrast: past a black or white start, or a fade."""
+    contrast = frames[:, ::STRIDE, ::STRIDE, 1].astype(jnp.float32).std((1, 2))
+    return jnp.argmax(contrast >= jnp.median(contrast) / 2)
 
 
 def distance(colour: Colours, other: Colours) -> Plane:
@@ -65,7 +71,7 @@ def empty_scene(params: Params, samples: Samples) -> tuple[Colours, Array]:
         def add(count: Plane, other: Colours) -> tuple[Plane, None]:
             return count + likeness(colour, other), None
 
-        return lax.scan(add, jnp.zeros(colour.shape[1:]), samples)[0]
+        return lax.scan(add, jnp.zeros_like(colour[0]), samples)[0]
 
     counts = lax.map(support, samples)
     weight = jax.nn.softmax(box_planes(counts, 2), axis=0)

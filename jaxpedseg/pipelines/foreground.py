@@ -7,16 +7,23 @@ from contextlib import closing
 from typing import TypedDict
 
 import jax.numpy as jnp
-from jaxtyping import Array, UInt8
+from jaxtyping import Array, Bool, UInt8
 
 from jaxpedseg import background, driver
 from jaxpedseg.arrays import Frame, Scalar
+from jaxpedseg.background import course
+from jaxpedseg.background.settings import bounded
 from jaxpedseg.batch import Batch
+from jaxpedseg.io.errors import log
 from jaxpedseg.io.reader import Video
 from jaxpedseg.pipelines.feeding import Feeding
 from jaxpedseg.pipelines.settings import as_record, chosen_model, files_among
 from jaxpedseg.pipelines.stream import Stream
 from jaxpedseg.results import FOREGROUND, FrameResult
+
+TRUSTED = 0.5
+"""Below this trust, the camera counts as moving."""
+SPANS_NAMED = 5
 
 
 class ForegroundOptions(TypedDict, total=False):
@@ -43,22 +50,25 @@ def stream_foreground(
     """Masks of 255 and 0, and no people. The arguments are those of `stream`."""
     model = chosen_model(background, params, config)
     feeding = Feeding(video, fps, live, chunk, batch)
+    moved: list[list[int]] = []
     return Stream(
         feeding.source,
         files_among(feeding.source.path, params),
-        _frames(feeding, model.config, model.params),
+        _frames(feeding, model.config, model.params, moved),
         as_record(
             model.preset,
             {"background": model.config},
             {"background": model.params},
             live=feeding.live,
-        ),
+        )
+        | {"camera_moved": moved},
     )
 
 
 def _frames(
-    feeding: Feeding, config: background.Config, params: background.Params
+    feeding: Feeding, config: background.Config, params: background.Params, moved: list[list[int]]
 ) -> Generator[FrameResult]:
+    """`moved` gains the first and last frame of each span in which the camera moved."""
     outputs = feeding.scan(
         background.init,
         _padded_step,
@@ -68,8 +78,18 @@ def _frames(
         observe=lambda _, image, dt: (image, dt),
     )
     with closing(outputs):
-        for number, (frame, mask) in enumerate(outputs, 1):
+        for number, (frame, (mask, moving)) in enumerate(outputs, 1):
+            if moving and moved and moved[-1][1] == number - 1:
+                moved[-1][1] = number
+            elif moving:
+                moved.append([number, number])
             yield FrameResult(number, frame.time, mask, image=frame.image)
+    if moved:
+        spans = ", ".join(f"{first} to {last}" for first, last in moved[:SPANS_NAMED])
+        log.warning(
+            f"{feeding.source.name}: the camera moved in frames {spans}"
+            f"{' and others' if len(moved) > SPANS_NAMED else ''}, so their masks are less sure"
+        )
 
 
 def _step(
@@ -77,9 +97,12 @@ def _step(
     params: background.Params,
     state: background.State,
     observation: tuple[Frame, Scalar],
-) -> tuple[background.State, UInt8[Array, "height width"]]:
+) -> tuple[background.State, tuple[UInt8[Array, "height width"], Bool[Array, ""]]]:
     state, output = background.step(config, params, state, *observation)
-    return state, jnp.where(output.probability > 0.5, FOREGROUND, 0).astype(jnp.uint8)
+    mask = jnp.where(output.probability > 0.5, FOREGROUND, 0).astype(jnp.uint8)
+    # The course's own trust, since `output.trust` is also 0 on a blank frame.
+    width = max(output.log_odds.shape)
+    return state, (mask, course.trust(bounded(params), state.course, width) < TRUSTED)
 
 
 _padded_step = functools.partial(driver.unless_padding, _step)

@@ -2,8 +2,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from jaxpedseg import background, open_video
+from jaxpedseg import background, open_video, stream_foreground, tuning
 from jaxpedseg.background import Config, Params
 from jaxpedseg.metrics import overlap
 from jaxpedseg.synthetic import Scene, Walker, render
@@ -104,6 +106,53 @@ def test_a_step_of_the_wrong_size_is_named(frame, hold, message):
 
     with pytest.raises(ValueError, match=message):
         jax.eval_shape(step)
+
+
+def legal(name):
+    extremes = (-3e38, -1.0, 0.0, 1e-30, 1e-6, 1.0, 1e6, 3e38)
+    return st.sampled_from(list(filter(tuning.range_of(f"background.{name}").holds, extremes)))
+
+
+@pytest.fixture(scope="module")
+def shaky():
+    walker = Walker(((0, 0.3, 0.97), (1, 0.7, 0.95)))
+    frames = render(Scene((160, 120), 10, 6, walkers=(walker,), shake=3)).frames.copy()
+    frames[3] = 0
+    return frames
+
+
+@settings(max_examples=60, deadline=None)
+@given(
+    changes=st.fixed_dictionaries({}, optional={name: legal(name) for name in Params._fields}),
+    fps=st.sampled_from([1e-38, 1 / 300, 25, 1e12, np.inf]),
+    live=st.booleans(),
+)
+def test_any_legal_parameters_and_interval_give_finite_results(run, shaky, changes, fps, live):
+    result = run(shaky, fps=fps, live=live, **changes)
+    assert [
+        name for name, leaf in tuning.named(result).items() if not np.isfinite(leaf).all()
+    ] == []
+
+
+@pytest.mark.parametrize("frames", [FRAMES[:1], FRAMES], ids=["live", "primed"])
+def test_the_types_are_the_same_with_64_bits_enabled(frames):
+    def scanned():
+        state = background.init(Config(), Params(), frames)
+        return state, background.scan(Config(), Params(), state, frames, 0.04)
+
+    with jax.enable_x64():
+        types = {leaf.dtype.name for leaf in jax.tree.leaves(jax.eval_shape(scanned))}
+    assert types == {"float32", "int32"}
+
+
+def test_the_record_says_in_which_frames_the_camera_moved(caplog):
+    frames = render(Scene((160, 120), 10, 25, pan=0.15)).frames
+    for clip, moved in ((frames[[0] * 25], False), (frames, True)):
+        with stream_foreground(clip, fps=10, live=True) as results:
+            assert len(list(results)) == 25
+            spans = results.describe()["camera_moved"]
+        assert [last for _, last in spans] == [25] * moved
+        assert ("the camera moved in frames" in caplog.text) == moved
 
 
 def test_a_count_below_one_is_refused():

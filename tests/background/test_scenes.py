@@ -130,6 +130,50 @@ def test_rippling_water_is_scenery(run, crossing):
     assert f_measure(crossing.masks[20:], masks[20:]) > 0.8
 
 
+def ripples(frames, flow=0):
+    """Blue water with white glints. It drifts by `flow` pixels a frame, or else is ever new."""
+    noise = np.random.default_rng(0).normal(0, 1, (frames, 120, 160))
+    if flow:
+        noise = np.stack([np.roll(noise[0], flow * n, 1) for n in range(frames)])
+    glints = ndimage.gaussian_filter(noise, (0, 0.6, 1.5))
+    return (70, 100, 150) + glints[..., None] / glints.std() * (40, 36, 28)
+
+
+def behind(clip, layer, top=0):
+    """The clip with `layer` as its scenery from row `top` down."""
+    shown = ((1 - clip.alpha / 255) * (np.arange(120)[:, None] >= top))[..., None]
+    return (clip.frames + shown * (layer - clip.frames)).clip(0, 255).astype(np.uint8)
+
+
+@EITHER
+@pytest.mark.parametrize(("top", "flow"), [(35, 0), (0, 0), (40, 2)], ids=["lake", "sea", "river"])
+def test_water_neither_moves_the_camera_nor_hides_anyone(run, top, flow, live):
+    # Not in the usual blue jeans, which are the colour of the water's troughs.
+    crossing = film(Walker(CROSSING.waypoints, clothes=Clothes(trousers=(110, 95, 60))))
+    result = run(behind(crossing, ripples(40, flow), top), live=live)
+    assert result.outputs.trust.min() == 1
+    assert np.abs(result.outputs.shift).max() < 0.5
+    assert stray(crossing.masks, result.masks)[15:].max() < 0.005
+    assert f_measure(crossing.masks[15:], result.masks[15:]) > 0.8
+
+
+@EITHER
+def test_a_screen_that_shows_a_pan_does_not_move_the_camera(run, crossing, live):
+    shown = film(pan=0.15, seed=3).frames[:, ::-1]
+    outputs = run(behind(crossing, shown.astype(float), top=45), live=live).outputs
+    assert outputs.trust.min() == 1
+    assert np.abs(outputs.shift).max() < 0.5
+
+
+def test_a_hard_shadow_under_a_wide_object_is_out(run):
+    frames = film(frames=12).frames.copy()
+    frames[5:, 60:92, 50:110] = (200, 40, 40)
+    frames[5:, 92:99, 46:114] = frames[5:, 92:99, 46:114] * (0.12, 0.14, 0.19)
+    mask = run(frames, live=True).masks[-1]
+    assert mask[60:90, 50:110].mean() > 0.97
+    assert mask[92:99, 46:114].mean() < 0.3
+
+
 def test_grey_video(run, crossing):
     grey = np.stack([cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in crossing.frames])
     assert f_measure(crossing.masks, run(np.stack([grey] * 3, -1)).masks) > 0.75
@@ -143,12 +187,54 @@ def test_noisy_video(run, live):
     assert f_measure(clip.masks[10:], masks[10:]) > 0.8
 
 
+def test_noise_in_the_chroma_is_not_foreground(run, crossing):
+    # In blocks of 2x2, as a codec leaves it.
+    noise = np.random.default_rng(0).normal(0, 8, (40, 60, 80, 2)).repeat(2, 1).repeat(2, 2)
+    frames = crossing.frames + noise @ [[0, -0.39, 2.02], [1.6, -0.81, 0]]
+    masks = run(frames.clip(0, 255).astype(np.uint8), live=True).masks
+    assert stray(crossing.masks, masks).max() < 0.005
+    assert f_measure(crossing.masks, masks) > 0.8
+
+
 def test_a_pan_is_measured_and_not_trusted(run):
     clip = film(CROSSING, pan=0.15)
     primed, live = run(clip.frames).outputs, run(clip.frames, live=True).outputs
     assert primed.trust.max() == 0
     assert live.trust[15:].max() == 0
     np.testing.assert_allclose(primed.shift[1:], np.diff(clip.camera, axis=0), atol=0.5)
+
+
+@EITHER
+def test_someone_is_masked_through_a_pan(run, live):
+    clip = film(Walker(((0.3, -0.15, 0.97), (4.0, 1.2, 0.95))), pan=0.1)
+    masks = run(clip.frames, live=live).masks
+    assert f_measure(clip.masks, masks) > 0.8
+    assert stray(clip.masks, masks).max() < 0.005
+
+
+def test_a_caption_does_not_hide_a_pan(run):
+    frames = film(pan=0.15).frames.copy()
+    frames[:, 4:16, 4:60] = 255 * (np.random.default_rng(0).random((12, 56, 1)) > 0.5)
+    assert run(frames, live=True).outputs.trust[15:].max() == 0
+
+
+@EITHER
+@pytest.mark.parametrize("level", [0, 128, 255])
+@pytest.mark.parametrize("blanks", [[0], [0, 1, 2], [20]], ids=["first", "leader", "midway"])
+def test_blank_frames_cost_nothing(run, crossing, blanks, level, live):
+    frames = crossing.frames.copy()
+    frames[blanks] = level
+    result, after = run(frames, live=live), slice(blanks[-1] + 2, None)
+    assert not result.masks[blanks].any()
+    assert f_measure(crossing.masks[after], result.masks[after]) > 0.85
+    assert stray(crossing.masks, result.masks).max() < 0.005
+    assert result.outputs.trust[after].min() == 1
+
+
+def test_priming_finds_someone_right_after_a_black_first_frame(run):
+    clip = film(Walker(((0, 0.3, 0.95), (3, 0.9, 0.95))), frames=30)
+    frames = np.concatenate([np.zeros_like(clip.frames[:1]), clip.frames])
+    assert min(map(f_measure, clip.masks, run(frames).masks[1:])) > 0.8
 
 
 def test_the_model_follows_a_nudged_camera(run, crossing):
