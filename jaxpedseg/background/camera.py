@@ -162,7 +162,7 @@ def _gain(
         weight = usable / (1 + (error**2 + scatter) / width**2)
         return level + (weight * error).sum((1, 2)) / (weight.sum((1, 2)) + 1e-3), None
 
-    widths = params.exposure_noise * GAIN_WIDTHS
+    widths = params.exposure_noise * jnp.asarray(GAIN_WIDTHS)
     level = lax.scan(improve, jnp.log(gain), widths)[0] * (1 - params.exposure_leak)
     return jnp.clip(jnp.exp(level), 1 / GAIN_LIMIT, GAIN_LIMIT)
 

@@ -53,7 +53,7 @@ def _at_foot(params: Params, cells: Plane) -> Plane:
     """From 0 to 1, how far each cell is low in its blob, and the blob wide there for its height."""
     # What the frame's lower edge cuts off has no foot in view.
     up, down = _runs(cells, beyond=1.0)
-    width, height = sum(_runs(cells.T, beyond=0.0)).T + 1, up + down + 1
+    width, height = jnp.add(*_runs(cells.T, beyond=0.0)).T + 1, up + down + 1
     flat = width**2 / (width**2 + (params.umbra_aspect * height) ** 2)
     low = jax.nn.sigmoid((params.umbra_share * up - down) / params.umbra_softness)
     return keep(flat**2 * low)
