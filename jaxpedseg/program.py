@@ -13,6 +13,7 @@ from jax.tree_util import PyTreeDef
 from jaxtyping import PyTree
 
 from jaxpedseg import traces
+from jaxpedseg.xla import YNN_FUSION
 
 _preparing = Lock()
 
@@ -58,8 +59,7 @@ def compiler_options() -> dict[str, Any]:
         if jax.__version_info__ < (0, 12):
             # It drops optimization barriers before fusion, which then repeats shared work.
             options["xla_disable_hlo_passes"] = "cse_barrier_expander"
-            # Its YNNPACK fusions give wrong sums of some broadcast products.
-            options["xla_cpu_experimental_ynn_fusion_type"] = ""
+            options[YNN_FUSION] = ""  # The flag comes too late if JAX ran before the import.
     return options
 
 

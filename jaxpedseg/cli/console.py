@@ -48,6 +48,7 @@ def warnings_shown() -> Iterator[None]:
 def progress_bar() -> progress.Progress:
     """Shown on a terminal only, and gone when the work is done."""
     console = Console(stderr=True)
+    console.quiet = not console.is_terminal  # Rich 13 ends even a hidden bar with a new line.
     return progress.Progress(
         progress.SpinnerColumn(),
         progress.TextColumn("{task.description}", markup=False),

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -20,6 +20,12 @@ _ASPECTS = 1 / 4, 4  # A pixel's, beyond which the tag is taken for a mistake.
 
 def open_container(place: str, **options: Any) -> InputContainer:
     return av.open(place, "r", **options | _ANY_TITLE)
+
+
+class Layout(NamedTuple):
+    size: tuple[int, int]
+    """The width and the height, as stored."""
+    turn: tuple[int, ...] = (1, 0, 0, 1)
 
 
 class Decoder:
@@ -55,8 +61,8 @@ class Decoder:
         self._starved_since: float | None = None
         self.damaged = False
         self._reformatter = VideoReformatter()
-        self._size: tuple[int, int] | None = None
-        self._turn: tuple[int, ...] = 1, 0, 0, 1
+        self.layout: Layout | None = None
+        """That of the first frame. One that starts further on must be told it."""
 
     def packets(self) -> Iterator[av.Packet | None]:
         """The packets in stored order, then None, which drains the decoder."""
@@ -97,19 +103,21 @@ class Decoder:
     def pixel_aspect(self) -> float:
         """A pixel's width over its height, in the frames that `upright` has given."""
         aspect = float(self.stream.sample_aspect_ratio or 1)
-        aspect = 1 / aspect if abs(self._turn[1]) > abs(self._turn[0]) else aspect
+        if self.layout and abs(self.layout.turn[1]) > abs(self.layout.turn[0]):
+            aspect = 1 / aspect
         return aspect if _ASPECTS[0] <= aspect <= _ASPECTS[1] else 1.0
 
     def upright(self, frame: av.VideoFrame) -> Pixels:
         """Turned and coloured as a player shows it, at the first frame's stored size."""
-        if self._size is None:
-            self._size = frame.width, frame.height
+        if self.layout is None:
+            self.layout = Layout((frame.width, frame.height))
             # `frame.rotation` would take a mirror for a half turn. Only the first frame is asked,
             # as that makes a cycle of references, which keeps a frame in memory.
             if (matrix := frame.side_data.get("DISPLAYMATRIX")) is not None:
-                self._turn = tuple(np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]].tolist())
-        image = as_rgb(frame, self._reformatter, self._size).to_ndarray()
-        xx, xy, yx, yy = self._turn
+                turn = np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]]
+                self.layout = self.layout._replace(turn=tuple(turn.tolist()))
+        image = as_rgb(frame, self._reformatter, self.layout.size).to_ndarray()
+        xx, xy, yx, yy = self.layout.turn
         if abs(xy) > abs(xx):
             image, xx, yy = image.swapaxes(0, 1), yx, xy
         return np.ascontiguousarray(image[:: -1 if yy < 0 else 1, :: -1 if xx < 0 else 1], np.uint8)

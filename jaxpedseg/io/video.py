@@ -27,6 +27,7 @@ class VideoFile(Clip):
                 raise InputError(f"{path} holds no frame that can be decoded")
             self._set_size(*decoder.upright(first).shape[:2])
             self.fps, self.pixel_aspect = fps or decoder.fps, decoder.pixel_aspect
+            self._layout = decoder.layout
             reorders = decoder.stream.codec_context.has_b_frames
 
         # Headers often lack the count or get it wrong, and reading packets costs next to nothing.
@@ -52,6 +53,7 @@ class VideoFile(Clip):
         indices = iter(indices)
         with self._open() as decoder:
             decoder.stream.codec_context.thread_type = "AUTO"  # All else waits for these frames.
+            decoder.layout = self._layout
             stored = -1
 
             def counted() -> Iterator[av.Packet | None]:

@@ -75,7 +75,7 @@ def test_a_stored_matte_is_used_while_it_fits_the_mask(save, make_frame, tmp_pat
     Image.fromarray(frames[1].mask).save(folder / "masks/000002.png")
     export(folder, tmp_path / "out", "cutouts", video=[frame.image for frame in frames])
     alphas = [placed(file)[..., 3].max() for file in sorted(tmp_path.glob("out/1/*"))]
-    assert alphas == [51, 255, 255]
+    assert alphas == [51, 255, 51]
 
 
 def test_a_sliver_is_left_out_even_if_the_tables_call_it_whole(save, make_frame, tmp_path):

@@ -201,6 +201,7 @@ def test_joined_recordings_keep_the_first_size_and_run_on_in_time(tmp_path):
     images, times = read(tmp_path / "both.ts")
     assert_shows(images)
     np.testing.assert_allclose(np.diff(times), 0.04, atol=1e-6)
+    np.testing.assert_array_equal(open_video(tmp_path / "both.ts").at(25), images[25])
 
 
 def test_a_truncated_file_gives_its_frames_and_a_warning(tmp_path, caplog):
