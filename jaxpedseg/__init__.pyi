@@ -1,4 +1,4 @@
-from . import background, image, person, pose, scene, shape, streams, synthetic, tuning
+from . import background, image, network, person, pose, scene, shape, streams, synthetic, tuning
 from .api import foreground, run, run_many, save
 from .batch import Batch
 from .clues import Clue
@@ -39,6 +39,7 @@ __all__ = [
     "image",
     "load",
     "load_params",
+    "network",
     "open_video",
     "person",
     "pose",

@@ -7,6 +7,7 @@ first column and row, so that its centre is at `left + (width - 1) / 2`.
 
 from typing import TypeAlias
 
+import jax.numpy as jnp
 from jaxtyping import Array, Float, UInt8
 
 Scalar: TypeAlias = float | Float[Array, ""]
@@ -15,7 +16,23 @@ Image: TypeAlias = Float[Array, "height width channels"]
 Plane: TypeAlias = Float[Array, "height width"]
 Point: TypeAlias = Float[Array, "2"]
 Box: TypeAlias = Float[Array, "4"]
+Boxes: TypeAlias = Float[Array, "*boxes 4"]
 
 
-def box_centre(box: Float[Array, "*boxes 4"]) -> Float[Array, "*boxes 2"]:
+def box_centre(box: Boxes) -> Float[Array, "*boxes 2"]:
     return box[..., :2] + (box[..., 2:] - 1) / 2
+
+
+def share_within(boxes: Boxes, others: Boxes) -> Float[Array, "*boxes"]:
+    """The share of each box's area that lies in the other box."""
+    start = jnp.maximum(boxes[..., :2], others[..., :2])
+    stop = jnp.minimum(boxes[..., :2] + boxes[..., 2:], others[..., :2] + others[..., 2:])
+    shares = jnp.maximum(stop - start, 0.0) / jnp.maximum(boxes[..., 2:], 1e-3)
+    return shares[..., 0] * shares[..., 1]
+
+
+def box_overlap(boxes: Boxes, others: Boxes) -> Float[Array, "*boxes"]:
+    """Intersection over union."""
+    area, other_area = boxes[..., 2] * boxes[..., 3], others[..., 2] * others[..., 3]
+    shared = share_within(boxes, others) * area
+    return shared / (area + other_area - shared + 1e-6)

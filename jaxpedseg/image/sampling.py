@@ -7,11 +7,12 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Num
 
-from jaxpedseg.arrays import Plane, Point
+from jaxpedseg.arrays import Frame, Image, Plane, Point
 from jaxpedseg.image.bilinear import bilinear, pixel_pairs
 from jaxpedseg.image.checks import expect_shape
 from jaxpedseg.image.planes import from_planes, to_planes
 
+ALIASING_STEP = 1.5  # source pixels per window pixel
 _IMAGE = (("height", "width"), ("height", "width", "channels"))
 
 
@@ -30,6 +31,14 @@ class Window(NamedTuple):
     def from_source(self, points: Float[Array, "*points 2"]) -> Float[Array, "*points 2"]:
         """Where points of the source lie in the window."""
         return (points - self.origin) / self.step
+
+    def coarser(self, factor: int) -> "Window":
+        """The same area, in pixels that hold `factor` x `factor` of these."""
+        return Window(self.origin + self.step * (factor - 1) / 2, self.step * factor)
+
+    def within(self, other: "Window") -> "Window":
+        """This grid, laid over the pixels of another window."""
+        return Window(other.from_source(self.origin), self.step / other.step)
 
     def axes(self, shape: tuple[int, ...]) -> tuple[Array, Array]:
         """Source x of each column and source y of each row, ready to broadcast."""
@@ -63,6 +72,18 @@ def sample_window(
     offsets = (np.indices((taps, taps), np.float32).reshape(2, -1).T + 0.5) / taps - 0.5
     empty = jnp.zeros((*image.shape[2:], *shape), jnp.float32)
     return _like(image, lax.scan(add_tap, empty, jnp.asarray(offsets))[0])
+
+
+def sample_colours(frame: Frame, window: Window, shape: tuple[int, int]) -> Image:
+    """A frame's RGB in [0, 1]. Windows of large steps take four samples a pixel, as one aliases."""
+
+    def sampled(taps: int) -> Array:
+        return to_planes(sample_window(frame, window, shape, taps=taps))
+
+    if frame.shape[0] <= 2 * shape[0]:
+        return from_planes(sampled(1) / 255)
+    aliases = window.step.max() > ALIASING_STEP
+    return from_planes(lax.cond(aliases, lambda: sampled(2), lambda: sampled(1)) / 255)
 
 
 def window_inside(window: Window, shape: tuple[int, int], image_shape: tuple[int, ...]) -> Plane:
