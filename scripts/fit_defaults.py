@@ -1,6 +1,6 @@
 """Fit the default cue weights to labelled clips, and score them with each clip left out in turn.
 
-    python scripts/fit_defaults.py CLIPS [--write]
+    python scripts/fit_defaults.py CLIPS [--write] [--in-sample]
 
 CLIPS holds a folder per clip. Its `tasks.txt` names `masks` to run it with its `boxes.txt`, exact
 and loosened, and `people` to run it with no boxes. `--write` puts the values into the source.
@@ -24,10 +24,10 @@ from jaxpedseg.tuner.batches import Descent
 from jaxpedseg.tuner.lessons import evenly
 from jaxpedseg.tuner.rounds import Stage, search
 from jaxpedseg.tuner.schedule import Schedule
-from jaxpedseg.tuner.trials import Labelled, Trial, attempt
+from jaxpedseg.tuner.trials import Labelled, Trial
 
-SCHEDULE = Schedule(rounds=2, steps=60, batch=11, span=4, rate=0.05)
-TAUGHT, REPLAY_BYTES = 24, 3200 << 20  # frames of each run, and the memory for all runs
+SCHEDULE = Schedule(rounds=1, steps=140, batch=11, span=3, rate=0.06)
+TAUGHT, REPLAY_BYTES = 24, 2400 << 20  # frames of each run, and the memory for all runs
 LOOSENESS = 0.15  # the most that a side of a box moves outwards, as a share of the box
 FREE = tuning.chosen(["cues"])
 
@@ -98,6 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("clips", type=Path)
     parser.add_argument("--write", action="store_true", help="make the result the defaults")
+    parser.add_argument("--in-sample", action="store_true", help="leave no clip out, which is slow")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         runs = list(cases(arguments.clips, Path(scratch)))
@@ -106,17 +107,18 @@ def main() -> None:
         for trial, _ in search(clips, scene.Params(), [stage], 0, budget=REPLAY_BYTES):
             print(f"round {len(trials)}: error {trial.error():.4f}", flush=True)
             trials.append(trial)
-        start, on_all = trials[0], attempt(clips, rounded(min(trials, key=Trial.error).params))
+        start, on_all = trials[0], min(trials, key=Trial.error)
         if arguments.write:
-            write(on_all.params)
+            write(rounded(on_all.params))
         print(f"{'F':32}  start  in sample  left out")
         without, scores = {}, {}
         for run, *in_sample in zip(runs, start.scores, on_all.scores, strict=True):
-            if run.clip not in without:
-                without[run.clip] = fitted_without(run.clip, runs, start)
-            row = [
-                1 - error_of(s.held_back) for s in (*in_sample, run.labelled.run(without[run.clip]))
-            ]
+            results = in_sample
+            if not arguments.in_sample:
+                if run.clip not in without:
+                    without[run.clip] = fitted_without(run.clip, runs, start)
+                results.append(run.labelled.run(without[run.clip]))
+            row = [1 - error_of(result.held_back) for result in results]
             scores.setdefault(run.task, []).append(row)
             show(f"{run.clip}, {run.task}", row)
         for task, rows in scores.items():

@@ -84,7 +84,7 @@ def test_overflow_is_never_silent(video, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(Feeding, "scan", crowded)
     assert main(["run", str(video), "-o", str(tmp_path), "--no-overlay"]) == 0
     err = capsys.readouterr().err
-    assert "frame 27 has more people than the 16" in err
+    assert "frame 27 has more people than the 64" in err
     assert "14 frames had up to 2 more people" in err
     assert jaxpedseg.load(tmp_path).record["overflow_frames"] == 14
 

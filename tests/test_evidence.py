@@ -8,6 +8,8 @@ import jaxpedseg
 from jaxpedseg import Clue, metrics
 from jaxpedseg.synthetic import Clothes, Pole, Scene, Walker, render
 
+pytestmark = pytest.mark.slow
+
 SIZE = (180, 144)
 
 

@@ -7,12 +7,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from jaxpedseg.io.checksums import checksum
-from jaxpedseg.io.documents import VERSION
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.folder import expect_room
 from jaxpedseg.io.locks import locked
 
-_TITLE = f"Checksums of the files that jaxpedseg exported. Version {VERSION}\n"
+_TITLE = "Checksums of the files that jaxpedseg exported. Version 1\n"
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import Any
 
 from jaxpedseg.io.errors import InputError
 
-VERSION = 1
+VERSION = 2
 _NUMBERS = re.compile(r"\[\n[-+.,e\d\s]+\]")  # No JSON string holds a line break.
 
 
@@ -33,9 +33,11 @@ def read_document(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not JSON text in UTF-8") from None
     if not isinstance(document, dict) or "version" not in document:
         raise InputError(f'{path} must be a JSON object with "version": {VERSION}')
-    if document["version"] != VERSION:
+    if document["version"] not in range(1, VERSION + 1):
         found = json.dumps(document["version"])
-        raise InputError(f"{path} has format version {found}, and this release reads {VERSION}")
+        raise InputError(
+            f"{path} has format version {found}, and this release reads up to {VERSION}"
+        )
     return document
 
 

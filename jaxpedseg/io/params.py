@@ -1,4 +1,4 @@
-"""Parameter files: `{"version": 1, "preset": "default", "params": {...}}`, in any part."""
+"""Parameter files: `{"version": 2, "preset": "default", "params": {...}}`, in any part."""
 
 import difflib
 import json
@@ -12,6 +12,7 @@ import numpy as np
 from jaxpedseg import scene
 from jaxpedseg.io.documents import read_document, write_document
 from jaxpedseg.io.errors import InputError, log
+from jaxpedseg.io.migrations import upgraded
 from jaxpedseg.person import retouch
 from jaxpedseg.tuning.ranges import named, range_of
 
@@ -75,7 +76,8 @@ def read_params(path: Path) -> tuple[str, scene.Params]:
             for key in document:
                 _expect_known("key", key, ("version", "preset", "tuning", "params"))
         _expect_known("preset", str(preset), presets())
-        params = _overridden(presets()[preset][1], document.get("params", {}), "params")
+        given = upgraded(document.get("params", {}), document["version"])
+        params = _overridden(presets()[preset][1], given, "params")
         expect_in_range(params)
         return preset, params
     except InputError as error:

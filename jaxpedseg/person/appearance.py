@@ -17,11 +17,11 @@ BANDS = (8, 1)  # clothes change from head to foot, and little from side to side
 class Learning(NamedTuple):
     """Each memory is the time, in seconds, in which a thing fades to 1/e."""
 
-    person_memory: Scalar = 1.73
-    surroundings_memory: Scalar = 0.0634
-    backdrop_memory: Scalar = 0.379
-    shape_memory: Scalar = 0.294
-    within_box: Scalar = 0.0611
+    person_memory: Scalar = 1.8
+    surroundings_memory: Scalar = 0.0886
+    backdrop_memory: Scalar = 0.263
+    shape_memory: Scalar = 0.29
+    within_box: Scalar = 0.0672
     """How much background inside the box counts. It may be a limb that the mask has missed."""
 
 
@@ -37,8 +37,6 @@ class Appearance(NamedTuple):
     backdrop: Image
     """The scenery in Lab, as it was when last in sight. It serves when the camera moves."""
     backdrop_known: Plane
-    most_foreground: Scalar
-    """The most that `View.flagged` has been."""
     age: Scalar
     """Seconds."""
 
@@ -47,9 +45,7 @@ def blank(shape: tuple[int, int]) -> Appearance:
     """Nothing seen yet."""
     plane, image = jnp.zeros(shape), jnp.zeros((*shape, 3))
     window, histograms = Window(jnp.zeros(2), jnp.ones(2)), jnp.zeros((*BANDS, colours.BINS, 2))
-    return Appearance(
-        window, image, plane, plane, histograms, image, plane, jnp.zeros(()), jnp.zeros(())
-    )
+    return Appearance(window, image, plane, plane, histograms, image, plane, jnp.zeros(()))
 
 
 def first_look(params: Learning, view: View, mask: Plane) -> Appearance:
@@ -72,7 +68,6 @@ def carried_forward(last: Appearance, view: View, motion: Motion) -> Appearance:
         mask=person[..., 3],
         backdrop=scenery[..., :3],
         backdrop_known=scenery[..., 3],
-        most_foreground=jnp.maximum(last.most_foreground, view.flagged()),
     )
 
 
@@ -102,7 +97,6 @@ def updated(
         backdrop=past.backdrop
         + (clear / (clear + kept + 1e-3))[..., None] * (view.lab - past.backdrop),
         backdrop_known=clear + kept,
-        most_foreground=past.most_foreground,
         age=age,
     )
 

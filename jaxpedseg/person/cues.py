@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from jaxpedseg.arrays import Image, Plane, Scalar
+from jaxpedseg.arrays import Image, Plane
 from jaxpedseg.image import box_filter
 from jaxpedseg.person import colours
 from jaxpedseg.person.appearance import Appearance
@@ -53,6 +53,13 @@ def hear(chosen: tuple[Cue, ...], weights: Weights, context: Context) -> Context
     return context
 
 
+def network(weights: Weights, context: Context) -> Plane:
+    """Does the pixel look like part of the person in the box?"""
+    odds = context.view.network
+    weight = jnp.where(odds > 0, weights.in_network, weights.off_network)
+    return weight * jnp.tanh(odds / weights.network_scale)
+
+
 def colour(weights: Weights, context: Context) -> Plane:
     """Has this colour, at this height, been the person's or the surroundings'?"""
     bands = context.past.histograms
@@ -73,15 +80,15 @@ def local_colour(weights: Weights, context: Context) -> Plane:
 def foreground(weights: Weights, context: Context) -> Plane:
     """What does the background model say?"""
     odds = jnp.tanh(context.view.foreground / weights.foreground_scale)
-    against = weights.not_foreground * _stands_out(weights, context) * _unlike(weights, context)
-    return context.view.trust * odds * jnp.where(odds > 0, weights.foreground, against)
+    against = weights.not_foreground * _unlike(weights, context)
+    return context.view.stands_out * odds * jnp.where(odds > 0, weights.foreground, against)
 
 
 def backdrop(weights: Weights, context: Context) -> Plane:
     """Does the pixel differ from the scenery that should be there? This finds the planted foot."""
     view, past = context.view, context.past
-    expected = past.backdrop + view.trust * (view.scenery - past.backdrop)
-    known = past.backdrop_known + view.trust * (1 - past.backdrop_known)
+    expected = past.backdrop + view.stands_out * (view.scenery - past.backdrop)
+    known = past.backdrop_known + view.stands_out * (1 - past.backdrop_known)
     lighter, a, b = (view.lab[..., i] - expected[..., i] for i in range(3))
     lighter *= jnp.where(lighter < 0, weights.shade, 1)
     # A small error of alignment makes a large difference on an edge.
@@ -90,7 +97,7 @@ def backdrop(weights: Weights, context: Context) -> Plane:
     variance = weights.noise**2 + weights.edge_noise**2 * (dx**2 + dy**2)
     surprise = (lighter**2 + weights.chroma**2 * (a**2 + b**2)) / variance
     differs = surprise / (surprise + weights.differs_at)
-    matches = _stands_out(weights, context) * _unlike(weights, context) / (1 + surprise)
+    matches = _unlike(weights, context) / (1 + surprise)
     return known * (weights.differs * differs - weights.matches * matches)
 
 
@@ -144,15 +151,6 @@ def coherence(weights: Weights, context: Context) -> Plane:
 def _unlike(weights: Weights, context: Context) -> Plane:
     """From 0 on the person's own colours, which may match the scenery by chance, to 2."""
     return 2 * jax.nn.sigmoid(-weights.camouflage * total((colour,), weights, context))
-
-
-def _stands_out(weights: Weights, context: Context) -> Scalar:
-    """Near 0 for someone whom the background model has always taken for scenery.
-
-    They may have stood there throughout. If they ever stood out, no foreground means hidden.
-    """
-    share = context.past.most_foreground / weights.least_foreground
-    return 1 - context.view.trust * jnp.exp(-(share**2))
 
 
 def _squared(vectors: Image) -> Plane:

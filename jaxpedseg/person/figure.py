@@ -6,8 +6,8 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
 from jaxpedseg import pose as skeleton
-from jaxpedseg.arrays import Box, Plane
-from jaxpedseg.image import Window, box_filter, sample_points
+from jaxpedseg.arrays import Plane
+from jaxpedseg.image import box_filter, sample_points
 from jaxpedseg.person.view import View
 from jaxpedseg.pose import tracker
 
@@ -23,8 +23,6 @@ class Figure(NamedTuple):
     joint_confidence: Float[Array, " joints"]
     joint_visible: Bool[Array, " joints"]
     visible_share: Float[Array, ""]
-    extent: Box
-    """The box about their mask; of size 0 if that is empty."""
     marks: skeleton.Marks
     """The joints that were given."""
 
@@ -34,8 +32,7 @@ def no_figure() -> Figure:
     zero, count = jnp.zeros(()), len(skeleton.JOINTS)
     nobody = skeleton.Pose(jnp.zeros(2), zero, zero, skeleton.Angles.upright(), jnp.ones(4), zero)
     unsure, unseen = jnp.zeros(count), jnp.zeros(count, bool)
-    extent, marks = jnp.zeros(4), skeleton.Marks.unknown()
-    return Figure(nobody, zero, jnp.array(False), unsure, unseen, zero, extent, marks)
+    return Figure(nobody, zero, jnp.array(False), unsure, unseen, zero, skeleton.Marks.unknown())
 
 
 def describe(view: View, posed: tracker.Output, mask: Plane) -> Figure:
@@ -56,17 +53,5 @@ def describe(view: View, posed: tracker.Output, mask: Plane) -> Figure:
         joint_confidence=in_frame * 0.5 ** ((posed.errors / HALF_CONFIDENCE) ** 2),
         joint_visible=in_frame & (sample_points(shown, view.window.from_source(joints)) > 0.15),
         visible_share=limb_shown @ areas / areas.sum(),
-        extent=_extent(view.window, shown),
         marks=view.marks or skeleton.Marks.unknown(),
     )
-
-
-def _extent(window: Window, shown: Plane) -> Box:
-    """`shown` is the blurred mask, in which specks have faded."""
-
-    def span(reach: Array) -> Array:
-        filled = reach > 0.4
-        return jnp.stack([filled.argmax(), len(filled) - filled[::-1].argmax()]) * filled.any()
-
-    start, stop = window.to_source(jnp.stack([span(shown.max(0)), span(shown.max(1))], 1) - 0.5)
-    return jnp.concatenate([start + 0.5, stop - start])

@@ -34,7 +34,8 @@ def mean_motion(weights: Weights, context: Context) -> Plane:
     """Is the flow nearer to the person's mean motion than to the rest's?"""
     flow = context.motion.in_source
     means = (
-        jnp.tensordot(share, flow, 2)[None] / (share.sum() + 1e-3) for share in _shares(context)
+        jnp.tensordot(share, flow, 2, precision="highest")[None] / (share.sum() + 1e-3)
+        for share in _shares(context)
     )
     return weights.mean_motion * _nearer(flow, *means)
 

@@ -50,8 +50,8 @@ def drifted(retouch: Retouch, drift: Float[Array, " traits-1"]) -> Retouch:
     """One that acts as if `drift` were added to the traits after the first, the constant 1."""
     hidden, output = map(jnp.asarray, retouch)
     return Retouch(
-        hidden.at[:, 0].add(hidden[:, 1:] @ drift),
-        output.at[:, UNITS].add(output[:, UNITS + 1 :] @ drift),
+        hidden.at[:, 0].add((hidden[:, 1:] * drift).sum(1)),
+        output.at[:, UNITS].add((output[:, UNITS + 1 :] * drift).sum(1)),
     )
 
 

@@ -8,7 +8,7 @@ from jax import lax
 from jaxtyping import PRNGKeyArray
 
 from jaxpedseg import shape
-from jaxpedseg.arrays import Image, Plane, Scalar
+from jaxpedseg.arrays import Box, Image, Plane, Scalar
 from jaxpedseg.image import apply_coefficients, box_filter, guided_by, to_grey
 from jaxpedseg.person import appearance, colours
 from jaxpedseg.person.appearance import Appearance
@@ -21,6 +21,7 @@ from jaxpedseg.person.settings import Config, Params
 from jaxpedseg.person.view import View
 from jaxpedseg.person.weights import Weights
 from jaxpedseg.pose import Pose, tracker
+from jaxpedseg.pose.first import first_stride
 from jaxpedseg.pose.likelihoods import Sight
 from jaxpedseg.pose.placement import whole_body
 from jaxpedseg.pose.settings import Params as PoseParams
@@ -37,8 +38,23 @@ class Output(NamedTuple):
 
 
 def init(config: Config, params: Params, key: PRNGKeyArray, view: View) -> State:
-    """The state before a person's first frame, from the template that fits it best (E-step I)."""
+    """The state before a person's first frame, from a guess at their mask and pose (E-step I)."""
     box = whole_body(view.body_box(), view.frame_size)
+    if config.network:
+        guess, (phase, heading) = view.network, first_stride(params.pose, view.heatmaps, box)
+    else:
+        guess, phase, heading = _best_template(config, params, view, box)
+    mask = jax.nn.sigmoid(view.overruled(guess, params.fixed.limit))
+    return State(
+        appearance.first_look(params.learning, view, mask * (view.beyond_box() < 0)),
+        tracker.init(config.pose, params.pose, key, box, phase, heading),
+    )
+
+
+def _best_template(
+    config: Config, params: Params, view: View, box: Box
+) -> tuple[Plane, Scalar, Scalar]:
+    """The person's log odds by the template that fits best, and its phase and heading."""
     corner, step = view.window.from_source(box[:2] - 0.5) + 0.5, view.window.step
     # In a still image, or after a long wait, the person is part of the background.
     trust = view.trust * jnp.minimum(view.flagged() / params.least_first_foreground, 1)
@@ -51,12 +67,7 @@ def init(config: Config, params: Params, key: PRNGKeyArray, view: View) -> State
         config.matching, matching, config.templates(), view.rgb, in_window, blob, step[0] / step[1]
     )
     guess = params.template_weight * (2 * box_filter(found.silhouette, 3) - 1)
-    guess += jnp.minimum(foreground, params.template_weight / 2)
-    mask = jax.nn.sigmoid(view.overruled(guess, params.fixed.limit))
-    return State(
-        appearance.first_look(params.learning, view, mask * (view.beyond_box() < 0)),
-        tracker.init(config.pose, params.pose, key, box, found.phase, found.heading),
-    )
+    return guess + jnp.minimum(foreground, params.template_weight / 2), found.phase, found.heading
 
 
 def vacant(config: Config) -> State:
@@ -88,9 +99,9 @@ def reported(params: Params, view: View, pose: Pose, coefficients: Image) -> Mas
 
 
 def cue_weights(params: Params, view: View) -> Weights:
-    """The weights for a camera that is as steady as this one."""
+    """The weights for someone who stands out from the background as well as this one."""
     fixed, moving = jnp.array(params.fixed, float), jnp.array(params.moving, float)
-    return Weights(*lax.optimization_barrier(moving + view.trust * (fixed - moving)))
+    return Weights(*lax.optimization_barrier(moving + view.stands_out * (fixed - moving)))
 
 
 def context_of(view: View, last: Appearance) -> Context:
@@ -108,7 +119,9 @@ def sight_of(config: Config, params: Params, context: Context) -> Sight:
     evidence = total(config.pose_cues, cue_weights(params, view), context)
     shown = view.overruled(jnp.tanh(evidence / params.sight_scale), 1.0)
     shown *= view.inside * (1 - view.nearer)
-    return Sight(view.window, shown, view.lab, context.motion.in_source, view.marks).halved()
+    heatmaps = view.heatmaps if config.network else None
+    motion = context.motion.in_source
+    return Sight(view.window, shown, view.lab, motion, view.marks, heatmaps).halved()
 
 
 def segment(config: Config, weights: Weights, context: Context) -> tuple[Image, Plane]:

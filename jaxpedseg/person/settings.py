@@ -13,7 +13,15 @@ from jaxpedseg.person.retouch import Retouch
 from jaxpedseg.person.weights import FOR_MOVING_CAMERA, Weights
 from jaxpedseg.pose import settings as pose_settings
 
-_IMAGE_CUES = (cues.colour, cues.foreground, cues.backdrop, cues.motion, cues.in_box, cues.rivals)
+_IMAGE_CUES = (
+    cues.network,
+    cues.colour,
+    cues.foreground,
+    cues.backdrop,
+    cues.motion,
+    cues.in_box,
+    cues.rivals,
+)
 
 
 @dataclass(frozen=True)
@@ -29,10 +37,12 @@ class Config:
     radius: int = 2
     """Of the guided filter."""
     colour_guide: bool = True
+    network: bool = True
+    """Whether the pose heeds the heatmaps. Without, a template gives the first pose and mask."""
     pose: pose_settings.Config = field(default_factory=pose_settings.Config)
     matching: shape.Config = field(default_factory=shape.Config)
     templates: Callable[[], shape.Tree] = shape.default_tree
-    """Returns the tree from which a person's first pose and mask are chosen."""
+    """Returns the tree from which that template is chosen."""
 
     def __post_init__(self) -> None:
         if any(size < 16 or size % 16 for size in self.window):
@@ -44,7 +54,7 @@ class Config:
 class Params(NamedTuple):
     fixed: Weights = Weights()
     moving: Weights = FOR_MOVING_CAMERA
-    """The background model's trust in the camera blends these two."""
+    """`View.stands_out` blends these two: the second also serves photos and people who stay put."""
     learning: Learning = Learning()
     pose: pose_settings.Params = pose_settings.Params()
     matching: shape.Params = shape.Params()
@@ -63,6 +73,7 @@ PAPER = (
         mask_cues=(paper_cues.skeleton, paper_cues.persistence),
         pass_cues=(paper_cues.clusters, paper_cues.mean_motion),
         colour_guide=False,
+        network=False,
         pose=pose_settings.PAPER[0],
         matching=shape.Config(search="tree", budget=15),
     ),

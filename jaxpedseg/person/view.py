@@ -7,14 +7,17 @@ from jax import lax
 from jax.nn import sigmoid
 from jaxtyping import Array, Float
 
-from jaxpedseg import background
+from jaxpedseg import background, network
 from jaxpedseg.arrays import Box, Frame, Image, Plane, Point, Scalar, box_centre
-from jaxpedseg.image import Window, from_planes, rgb_to_lab, sample_window, to_planes, window_inside
+from jaxpedseg.image import Window, rgb_to_lab, sample_colours, sample_window, window_inside
+from jaxpedseg.pose.heatmaps import Heatmaps
 from jaxpedseg.pose.marks import Marks
 
 MARGIN = 0.09  # of the box's height, on every side
 LEAST_WIDTH = 0.5  # of the box's height, for limbs that a narrow box leaves out
-ALIASING_STEP = 1.5  # source pixels per window pixel
+SURELY = 1.0  # the network's log odds from which a pixel is taken to be the person's
+AS_SCENERY, AS_FOREGROUND = 0.3, 0.65  # shares of such pixels that show foreground
+FEW_PIXELS = 0.01  # of the window: too few to tell by, as when someone is hidden
 
 
 class View(NamedTuple):
@@ -39,6 +42,11 @@ class View(NamedTuple):
     nearer: Plane
     """How likely it is that someone nearer to the camera is here."""
     farther: Plane
+    network: Plane
+    """The network's log odds of this person."""
+    heatmaps: Heatmaps
+    stands_out: Float[Array, ""]
+    """`trust`, but 0 for someone so still that the background model takes them for scenery."""
     given: Plane | None = None
     """A mask from outside: 1 on the person, -1 off them, and 0 where it says nothing."""
     marks: Marks | None = None
@@ -96,33 +104,42 @@ def observe(
     reduction: int,
     nearer: Scalar | Plane = 0.0,
     farther: Scalar | Plane = 0.0,
+    prediction: network.Prediction | None = None,
 ) -> View:
-    """Cut the window about `box`. The background model works at 1 / `reduction` of the frame."""
+    """Cut the window about `box`. The background model works at 1 / `reduction` of the frame.
+
+    Unless its `prediction` is at hand, the network looks at the box.
+    """
+    if prediction is None:
+        prediction = network.predict(network.default_weights(), frame, box)
     window = window_around(box, shape)
     reduced = Window((window.origin + 0.5) / reduction - 0.5, window.step / reduction)
-    rgb = from_planes(_colour_planes(frame, window, shape) / 255)
+    rgb = sample_colours(frame, window, shape)
+    inside = lax.optimization_barrier(window_inside(window, shape, frame.shape))
+    foreground, odds = (
+        sample_window(scene.log_odds, reduced, shape),
+        prediction.mask_in(window, shape),
+    )
     return View(
         window=window,
         box=box,
         frame_size=jnp.array([frame.shape[1], frame.shape[0]], float),
         rgb=rgb,
         lab=rgb_to_lab(rgb),
-        inside=lax.optimization_barrier(window_inside(window, shape, frame.shape)),
-        foreground=sample_window(scene.log_odds, reduced, shape),
+        inside=inside,
+        foreground=foreground,
         scenery=rgb_to_lab(sample_window(scene.picture, reduced, shape)),
         trust=scene.trust,
         shift=scene.shift,
         nearer=jnp.broadcast_to(nearer, shape),
         farther=jnp.broadcast_to(farther, shape),
+        network=odds,
+        stands_out=scene.trust * _agreement(inside * (odds > SURELY), foreground),
+        heatmaps=Heatmaps.from_logits(prediction.heatmap_window, prediction.heatmaps),
     )
 
 
-def _colour_planes(frame: Frame, window: Window, shape: tuple[int, int]) -> Array:
-    """One sample a pixel aliases on people several times as tall as the window."""
-
-    def sampled(taps: int) -> Array:
-        return to_planes(sample_window(frame, window, shape, taps=taps))
-
-    if frame.shape[0] <= 3 * shape[0]:
-        return sampled(1)
-    return lax.cond(window.step.max() > ALIASING_STEP, lambda: sampled(2), lambda: sampled(1))
+def _agreement(person: Plane, foreground: Plane) -> Float[Array, ""]:
+    """From 0 to 1, as the foreground shows more of the person."""
+    share = ((person * (foreground > 0)).mean() + FEW_PIXELS) / (person.mean() + FEW_PIXELS)
+    return jnp.clip((share - AS_SCENERY) / (AS_FOREGROUND - AS_SCENERY), 0, 1)

@@ -30,6 +30,8 @@ from jaxpedseg.results import FrameResult
 from jaxpedseg.scene.pooling import as_mapped
 from jaxpedseg.scene.slots import Follow
 
+CROWD = 64
+"""Slots for the people whom a run finds by itself. An empty one costs next to nothing."""
 LAG_BYTES = 512 << 20
 """What the frames that wait for the look-ahead may take up, at RGB and a slot for each pixel."""
 
@@ -91,7 +93,7 @@ def stream(
         live: Use no later frame. Cameras, streams and iterators are always live.
         seed: The same seed gives the same result.
         mattes: Give each person an alpha matte.
-        max_people: How many can be followed at once: 16, or as many as `boxes` need.
+        max_people: How many can be followed at once: 64, or as many as `boxes` need.
         chunk: Frames in one call of the compiled scan. It does not change the result.
         batch: Step together with the other streams that have this `Batch`.
     """
@@ -102,7 +104,7 @@ def stream(
     feeding = Feeding(video, fps, live, chunk, batch)
     source = feeding.source
 
-    capacity = int(max_people or base.tracks.capacity)
+    capacity = slots_for(max_people, base, boxes)
     outside = Outside(source, capacity, boxes, labels, evidence, detector, segmenter, every)
     fitted = fit(base, source, outside, feeding.live)
 
@@ -117,6 +119,12 @@ def stream(
         finds_people=True,
         _labels=outside.reporter.labels,
     )
+
+
+def slots_for(max_people: int | None, config: scene.Config, boxes: Boxes | None) -> int:
+    """Room for a crowd, unless the caller has chosen or boxes will tell how much is needed."""
+    chosen = boxes is not None or config.tracks.capacity != scene.tracks.Config.capacity
+    return int(max_people or (config.tracks.capacity if chosen else CROWD))
 
 
 def fit(config: scene.Config, source: Source, outside: Outside, live: bool) -> scene.Config:

@@ -59,14 +59,13 @@ class Reporter:
         labels, found = np.zeros(256, np.uint16), []
         for slot in sorted(np.flatnonzero(people.ids), key=people.ids.__getitem__):
             row = people._make(np.array(field[slot]) for field in people)
-            given = row.ids < FIRST_TRACKER_ID
             person, label = self._name(int(row.ids))
             labels[slot + 1] = label
             found.append(
                 Person(
                     id=person,
                     label=label,
-                    box=_clipped(row.boxes, owners.shape) if given else row.boxes,
+                    box=_clipped(row.boxes, owners.shape),
                     confidence=float(row.confidence),
                     joints=row.joints,
                     joint_confidence=row.joint_confidence,

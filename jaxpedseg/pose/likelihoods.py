@@ -13,6 +13,7 @@ from jaxpedseg.arrays import Image, Plane, Point, Scalar
 from jaxpedseg.image import Window, halve, sample_points
 from jaxpedseg.pose.body import LIMBS, Limbs, body_distance, coverage
 from jaxpedseg.pose.dynamics import Stride
+from jaxpedseg.pose.heatmaps import Heatmaps
 from jaxpedseg.pose.marks import Marks
 
 COLOUR_BINS = 32
@@ -53,10 +54,13 @@ class Sight(NamedTuple):
     motion: Image
     """How far each pixel has come since the last frame, in source pixels."""
     marks: Marks | None = None
+    heatmaps: Heatmaps | None = None
 
     def halved(self) -> "Sight":
-        window = Window(self.window.to_source(jnp.full(2, 0.5)), 2 * self.window.step)
-        return Sight(window, halve(self.evidence), halve(self.lab), halve(self.motion), self.marks)
+        evidence, lab, motion = map(halve, (self.evidence, self.lab, self.motion))
+        return self._replace(
+            window=self.window.coarser(2), evidence=evidence, lab=lab, motion=motion
+        )
 
     def chequered(self) -> Float[Array, "3 pixels"]:
         """Source x, y and evidence on a chessboard's black squares.
@@ -110,8 +114,8 @@ def colour(params: Likelihoods, seen: Histogram, known: LegColours) -> LogLikeli
         -1
     )
     shares = jnp.stack([params.stable_share, 1 - params.stable_share])
-    density = shares @ jnp.exp(-distances_squared / (2 * params.colour_spread**2))
-    return params.colour_sharpness * jnp.log(density)
+    density = shares @ jnp.exp(-jnp.maximum(distances_squared, 0) / (2 * params.colour_spread**2))
+    return params.colour_sharpness * jnp.log(density + 1e-30)
 
 
 def travel(params: Likelihoods, stride: Stride, measured: Point, seconds: Scalar) -> LogLikelihood:

@@ -10,7 +10,7 @@ from jaxpedseg.arrays import Scalar
 from jaxpedseg.pose.skeleton import JOINTS, OTHER_SIDE, Pose, joints
 
 _SWINGING = [name.endswith(("elbow", "wrist", "knee", "ankle")) for name in JOINTS]
-_OTHER_LIMB = np.where(_SWINGING, OTHER_SIDE, np.arange(len(JOINTS)))
+OTHER_LIMB = np.where(_SWINGING, OTHER_SIDE, np.arange(len(JOINTS)))
 
 
 class Marks(NamedTuple):
@@ -24,7 +24,7 @@ class Marks(NamedTuple):
 
     def limbs_exchanged(self) -> "Marks":
         """As they would be half a stride on."""
-        return Marks(self.points[_OTHER_LIMB], self.known[_OTHER_LIMB])
+        return Marks(self.points[OTHER_LIMB], self.known[OTHER_LIMB])
 
 
 def misfits(marks: Marks, pose: Pose, spread: Scalar) -> Float[Array, "2"]:

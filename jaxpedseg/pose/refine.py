@@ -1,5 +1,6 @@
 """Gauss-Newton steps through the soft body, from the gait's pose to this person's own."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from jaxpedseg.pose.nearest import Ends, nearest_limb, sums_by_limb
 from jaxpedseg.pose.skeleton import JOINTS, Angles, Pose, landmarks
 
 _contract = partial(jnp.einsum, precision="highest")
+Targets = tuple[Float[Array, "joints 2"], Float[Array, " joints"]]
+"""A place for each joint, and its precision in 1 / pixels²."""
 
 
 class Freedom(NamedTuple):
@@ -47,8 +50,10 @@ class Fit(NamedTuple):
     """The negative log likelihood below the hips, up to a constant, before the last step."""
 
 
-def refine(params: Freedom, sight: Sight, prior: Pose, steps: int) -> Fit:
-    """The pose near `prior` whose outline best agrees with the evidence."""
+def refine(
+    params: Freedom, sight: Sight, prior: Pose, steps: int, targets: Sequence[Targets] = ()
+) -> Fit:
+    """The pose near `prior` whose outline best fits the evidence, and joints the `targets`."""
     if steps == 0:
         return Fit(prior, jnp.full(len(JOINTS), params.pelvis), jnp.zeros(()))
     centre, unravel = ravel_pytree(prior)
@@ -74,10 +79,10 @@ def refine(params: Freedom, sight: Sight, prior: Pose, steps: int) -> Fit:
         sums = _contract("lef,flo->elo", sums, by_offset)
         information = _contract("elo,elp->op", sums[:-1], by_offset)
         gradient = sums[-1].sum(0)
-        if sight.marks is not None:
-            firmly = moves * (sight.marks.known / (params.mark * prior.height) ** 2)[:, None, None]
+        for points, precision in targets:
+            firmly = moves * precision[:, None, None]
             information += _contract("jxo,jxp->op", firmly, moves)
-            gradient += _contract("jxo,jx->o", firmly, posed - sight.marks.points)
+            gradient += _contract("jxo,jx->o", firmly, posed - points)
         covariance = _inverse(information + identity)
         better = offset - covariance @ (gradient + offset)
         return better, (((moves @ covariance) * moves).sum((1, 2)), weight * misfit @ on_legs)

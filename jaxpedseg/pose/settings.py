@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from jaxpedseg.pose.confidence import Doubt
 from jaxpedseg.pose.dynamics import Dynamics
+from jaxpedseg.pose.heatmaps import Heat
 from jaxpedseg.pose.likelihoods import Likelihoods
 from jaxpedseg.pose.placement import Placement
 from jaxpedseg.pose.refine import Freedom
@@ -30,6 +31,7 @@ class Params(NamedTuple):
     travel: Reckoning = Reckoning()
     dynamics: Dynamics = Dynamics()
     likelihoods: Likelihoods = Likelihoods()
+    heat: Heat = Heat()
     placement: Placement = Placement()
     freedom: Freedom = Freedom()
     sides: Sides = Sides()

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxpedseg.arrays import Point, Scalar
-from jaxpedseg.pose import dynamics, likelihoods
+from jaxpedseg.pose import dynamics, heatmaps, likelihoods
 from jaxpedseg.pose.body import limbs
 from jaxpedseg.pose.dynamics import Stride
 from jaxpedseg.pose.likelihoods import LegColours, Sight
@@ -15,7 +15,7 @@ from jaxpedseg.pose.marks import misfits
 from jaxpedseg.pose.particles import LogWeights, resample, reweigh
 from jaxpedseg.pose.placement import styled
 from jaxpedseg.pose.settings import Config, Params
-from jaxpedseg.pose.skeleton import Pose
+from jaxpedseg.pose.skeleton import Pose, joints
 
 
 class Swarm(NamedTuple):
@@ -82,6 +82,9 @@ def corrected(
         fused = scores @ weights
     else:
         fused = jnp.log(jnp.exp(scores - scores.max(0)) @ weights + 1e-30)
+    if sight.heatmaps is not None:
+        posed = jax.vmap(lambda stride: joints(styled(expected, stride)))(swarm.strides)
+        fused += heatmaps.log_likelihoods(params.heat, sight.heatmaps, posed).max(1)
     if (marks := sight.marks) is not None:
         # Which leg is which is no business of the particles'.
         fused -= jax.vmap(

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
 from jaxpedseg.arrays import Box, Point, Scalar
-from jaxpedseg.pose import likelihoods, placement, sides, swarm
+from jaxpedseg.pose import heatmaps, likelihoods, placement, sides, swarm
 from jaxpedseg.pose.body import limbs
 from jaxpedseg.pose.confidence import expected_errors
 from jaxpedseg.pose.dynamics import Stride
@@ -16,7 +16,7 @@ from jaxpedseg.pose.likelihoods import LegColours, Sight
 from jaxpedseg.pose.marks import misfits
 from jaxpedseg.pose.refine import Fit, refine
 from jaxpedseg.pose.settings import Config, Params
-from jaxpedseg.pose.skeleton import Angles, Pose
+from jaxpedseg.pose.skeleton import Angles, Pose, joints
 from jaxpedseg.pose.travel import Travel
 
 
@@ -128,7 +128,18 @@ def _fit_both(
 
     def fit(stride: Stride, posture: Angles) -> Fit:
         prior = placement.styled(expected._replace(angles=posture), stride)
-        return refine(params.freedom, sight, prior, config.refinement_steps)
+        targets, named = [], jnp.zeros(())
+        if sight.marks is not None:
+            precision = sight.marks.known / (params.freedom.mark * prior.height) ** 2
+            targets.append((sight.marks.points, precision))
+        if sight.heatmaps is not None:
+            posed = joints(prior)
+            named, other = heatmaps.log_likelihoods(params.heat, sight.heatmaps, posed)
+            targets.append(
+                heatmaps.targets(params.heat, sight.heatmaps, posed, other > named, prior.height)
+            )
+        found = refine(params.freedom, sight, prior, config.refinement_steps, targets)
+        return found._replace(leg_misfit=found.leg_misfit - params.heat.naming * named)
 
     starts = (stride, style.recent), (twin, style.legs_exchanged().recent)
     fits = jax.vmap(fit)(*jax.tree.map(lambda *both: jnp.stack(both), *starts))

@@ -9,13 +9,16 @@ from jaxtyping import Array, Float, Int, UInt8, UInt32
 
 from jaxpedseg import background as background_model
 from jaxpedseg import person as person_model
-from jaxpedseg.arrays import Frame, Plane, Scalar
+from jaxpedseg.arrays import Boxes, Frame, Plane, Scalar
 from jaxpedseg.scene import tracks as tracker
 from jaxpedseg.scene.hints import Hints, impose
 from jaxpedseg.scene.paint import MOST_SLOTS, paint
 from jaxpedseg.scene.pooling import as_mapped
 from jaxpedseg.scene.slots import OverSlots, Shared, follow_everyone
 from jaxpedseg.scene.tracks import Detections, Tracks
+
+LONGEST_STEP = 5.0  # s: after a longer pause, nobody's motion says any more
+NOWHERE = -1e4  # the corner of an empty slot's window, so that its mask holds no pixel
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,10 @@ class Params(NamedTuple):
     background: background_model.Params = background_model.Params()
     tracks: tracker.Params = tracker.Params()
     person: person_model.Params = person_model.Params()
-    fixed_slack: Slack = Slack(side=0.12, head=0.02, foot=0.05)
-    moving_slack: Slack = Slack(side=0.07, head=0.1, foot=0.15)
+    fixed_slack: Slack = Slack(side=0.06, head=0.03, foot=0.04)
+    moving_slack: Slack = Slack(side=0.05, head=0.04, foot=0.05)
     """The background model's trust in the camera blends these two."""
+    limbs: Scalar = 0.25  # heights: how far to the side the network may move the slack
     smoothing: Scalar = 0.04  # seconds: the standard deviation of the window that smooths poses
 
 
@@ -140,18 +144,21 @@ def step(
     learned, scenery = background_model.step(
         config.background, params.background, state.background, frame, dt, state.hold
     )
+    dt = jnp.minimum(dt, LONGEST_STEP)
     linked, tracks = tracker.step(
         config.tracks, params.tracks, state.tracks, frame, scenery, dt, detections
     )
     key = jax.random.fold_in(jax.random.wrap_key_data(state.key), state.frames)
     reduction = config.background.reduction(*frame.shape[:2])
-    reach = _with_slack(params, tracks, scenery.trust)
-    shared = Shared(key, frame, scenery, tracks, hints, dt, state.people.appearance.mask, reach)
+    found = linked.predictions
+    reach = _with_slack(params, tracks, found.box, scenery.trust)
+    last_masks = state.people.appearance.mask
+    shared = Shared(key, frame, scenery, tracks, found, linked.own, hints, dt, last_masks, reach)
     people, ((masks, figures), views) = follow_everyone(
         config.person, params.person, state.people, shared, reduction, over_slots
     )
-    outlines = tracker.Outlines(figures.extent, figures.visible_share, len(frame))
-    linked, tracks = tracker.outlined(params.tracks, linked, tracks, outlines, scenery.trust, dt)
+    origins = jnp.where(tracks.ids[:, None] != 0, masks.window.origin, NOWHERE)
+    masks = masks._replace(window=masks.window._replace(origin=origins))
     owners = paint(frame, masks, tracks.ids != 0)
     if hints is not None:
         owners = impose(hints, tracks.rows, owners)
@@ -167,10 +174,15 @@ def step(
     )
 
 
-def _with_slack(params: Params, tracks: Tracks, trust: Scalar) -> Float[Array, "slots 4"]:
+def _with_slack(params: Params, tracks: Tracks, found: Boxes, trust: Scalar) -> Boxes:
+    """Room for each mask: a tracked box is steady, and the network's has this frame's limbs."""
     side, head, foot = (
         moving + trust * (fixed - moving)
         for fixed, moving in zip(params.fixed_slack, params.moving_slack, strict=True)
     )
-    slack = jnp.stack([-side, -head, 2 * side, head + foot]) * tracks.boxes[:, 3:]
-    return tracks.boxes + ~tracks.given[:, None] * slack
+    steady, reach = tracks.boxes, jnp.array([params.limbs, params.limbs / 2]) * tracks.boxes[:, 3:]
+    start, stop = steady[:, :2], steady[:, :2] + steady[:, 2:]
+    start = jnp.clip(found[:, :2], start - reach, start)
+    stop = jnp.clip(found[:, :2] + found[:, 2:], stop, stop + reach)
+    slack = jnp.stack([-side, -head, 2 * side, head + foot]) * steady[:, 3:]
+    return jnp.where(tracks.given[:, None], steady, jnp.hstack([start, stop - start]) + slack)

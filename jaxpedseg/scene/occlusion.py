@@ -6,7 +6,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxpedseg.arrays import Plane
-from jaxpedseg.image import Window, sample_window, window_inside
+from jaxpedseg.image import sample_window, window_inside
 from jaxpedseg.person import window_around
 
 
@@ -31,7 +31,7 @@ def rivals(
 
     def layers_of(other: Array) -> Float[Array, "2 height width"]:
         theirs = window_around(boxes[other], shape)
-        window = Window(theirs.from_source(own.origin), own.step / theirs.step)
+        window = own.within(theirs)
         mask = sample_window(masks[other], window, shape) * window_inside(window, shape, shape)
         return mask * (farther[other] == jnp.array([False, True]))[:, None, None]
 

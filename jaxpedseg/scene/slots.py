@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree
 
-from jaxpedseg import background, person
+from jaxpedseg import background, network, person
 from jaxpedseg.arrays import Frame, Scalar
 from jaxpedseg.scene.hints import Hints, add_to_view
 from jaxpedseg.scene.occlusion import rivals
@@ -28,6 +28,9 @@ class Shared(NamedTuple):
     frame: Frame
     scenery: background.Output
     tracks: Tracks
+    predictions: network.Prediction
+    own: Flags
+    """Whose prediction shows them."""
     hints: Hints | None
     dt: Scalar
     last_masks: Float[Array, "slots height width"]
@@ -72,9 +75,13 @@ def follow_everyone(
     """Each slot's new state, its output, and what it saw."""
 
     def follow(shared: Shared, slot: Array, state: person.State, born: Array) -> PyTree:
-        key, frame, scenery, tracks, hints, dt, last_masks, reach = shared
+        key, frame, scenery, tracks, predictions, own, hints, dt, last_masks, reach = shared
         others = rivals(slot, reach, last_masks, (tracks.ids != 0) & ~tracks.born)
-        view = person.observe(config.window, frame, reach[slot], scenery, reduction, *others)
+        found = jax.tree.map(lambda leaf: leaf[slot], predictions)
+        # Someone else's mask and joints tell only where this person is not.
+        mask = jnp.where(own[slot], found.mask, jnp.minimum(found.mask, 0))
+        found = found._replace(mask=mask, heatmaps=own[slot] * found.heatmaps)
+        view = person.observe(config.window, frame, reach[slot], scenery, reduction, *others, found)
         view = view._replace(body=tracks.boxes[slot])
         if hints is not None:
             view = add_to_view(hints, tracks.rows[slot], view)

@@ -61,7 +61,7 @@ class Footage:
         if not isinstance(clip, Clip):
             raise InputError(f"tuning needs a file or an array, and {clip.name} is live")
         self.clip, self._live, self._seed = clip, live, np.uint32(seed)
-        self._outside = Outside(clip, int(max_people or config.tracks.capacity), boxes)
+        self._outside = Outside(clip, people.slots_for(max_people, config, boxes), boxes)
         self.config = people.fit(config, clip, self._outside, live)
 
     def run(

@@ -108,7 +108,7 @@ def _joint_targets(
 ) -> list[tuning.JointTarget]:
     heights, slots = moment.output.record.tracks.boxes[:, 3], np.flatnonzero(reported)
     matched = targets.matched_skeletons(truth.skeletons, moment.joints[slots], heights[slots])
-    skeletons = {slots[index]: skeleton for index, (skeleton, _) in matched.items()}
+    skeletons = {int(slots[index]): skeleton for index, (skeleton, _) in matched.items()}
     return [targets.joint_target(skeletons.get(slot), h) for slot, h in enumerate(heights)]
 
 

@@ -101,6 +101,6 @@ def matched_skeletons(
 def joint_target(skeleton: Skeleton | None, height: float) -> tuning.JointTarget:
     points = np.full((len(JOINTS), 2), np.nan) if skeleton is None else skeleton
     known = ~np.isnan(points[:, 0])
-    stakes = known / max(known.sum(), 1)
+    stakes = known / max(int(known.sum()), 1)
     fields: Any = map(np.float32, (np.nan_to_num(points), stakes, max(height, 1)))
     return tuning.JointTarget(*fields)

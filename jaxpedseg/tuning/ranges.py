@@ -41,16 +41,15 @@ _RANGES = {
         background.context_bias background.foreground_dark background.foreground_level
         background.ghost_contour background.log_threshold background.lost_agreement
         background.object_contour person.*.within person.retouch tracks.birth.threshold
-        tracks.cut.correlation tracks.cut.detail tracks.cut.steady tracks.evidence.credible
-        tracks.evidence.offset tracks.evidence.traits tracks.fate.confirm tracks.fate.reject
-        tracks.plane.slope tracks.sure
+        tracks.cut.correlation tracks.cut.detail tracks.cut.steady tracks.fate.confirm
+        tracks.score.offset tracks.fate.reject tracks.measure.sure
     """,
     Range.SHARE: """
         background.*_share background.absorption background.exposure_leak person.*.colour_reach
         person.*.local_reach person.*.persistence_cost person.learning.within_box
         person.matching.foreground person.pose.dynamics.knee_damping
-        person.pose.likelihoods.stable_share tracks.evidence.loyalty tracks.fit.*_share
-        tracks.link.width_rate
+        person.pose.heat.confusion person.pose.likelihoods.stable_share tracks.score.first
+        tracks.fit.*_share tracks.link.rank_memory tracks.link.width_rate tracks.measure.lead
     """,
     Range.POSITIVE: """
         *_floor *_scale *_softness *epsilon *limit *memory background.*_bandwidth
@@ -58,14 +57,15 @@ _RANGES = {
         background.colour_ceiling background.exposure_noise background.foreground_tint
         background.full_brightness background.lost_seconds background.pan_speed
         background.priming_spread background.shadow_ratio background.texture_noise
-        person.*.coherence_noise person.*.differs_at person.*.noise person.*least*_foreground
+        person.*.coherence_noise person.*.differs_at person.*.noise person.least_first_foreground
         person.fixed.sharpness person.moving.sharpness person.pose.*reach
         person.pose.dynamics.running_cadence person.pose.freedom.mark
         person.pose.likelihoods.*_spread person.pose.travel smoothing tracks.fate.nearby
-        tracks.fit.depth tracks.fit.samples tracks.fit.sliver tracks.fit.usual_share
+        tracks.fit.depth tracks.fit.samples tracks.fit.usual_share
         tracks.link.*guess tracks.link.exact tracks.link.height tracks.link.place
-        tracks.outline.error tracks.outline.fading tracks.outline.touch tracks.plane.patience
-        tracks.plane.slope_spread tracks.plane.stature
+        tracks.link.tolerance tracks.fate.lost
+        tracks.birth.*interval tracks.score.loyalty tracks.measure.error tracks.measure.gate
+        person.pose.heat.error person.pose.heat.floor
     """,
 }
 
@@ -79,7 +79,8 @@ _UNTUNABLE = """
     background.moving_share background.patience background.priming_* background.shade_ratio
     background.still_change person.matching person.pose.*.mark* person.pose.doubt
     person.pose.dynamics.running_speed person.pose.dynamics.switch_rate person.pose.sides smoothing
-    tracks background.unseen_fade
+    tracks background.unseen_fade person.least_first_foreground person.pose.heat.naming
+    person.template_weight limbs
 """
 
 

@@ -58,7 +58,7 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=float, required=True)
     parser.add_argument("--resume", type=Path, help="weights; without, an ImageNet trunk")
-    parser.add_argument("--rate", type=float, default=0.003, help="the trunk's; the heads' is more")
+    parser.add_argument("--rate", type=float, default=0.001, help="the trunk's; the heads' is more")
     parser.add_argument("--anneal", type=float, default=0.3, help="the last share of the time")
     parser.add_argument("--times", type=int, default=1, help="enlarges the batches, for a GPU")
     parser.add_argument("--threads", type=int, default=2)

@@ -67,8 +67,8 @@ def with_retouch(**layers):
         ('{"version": 1, "params": {"background": 3}}', "params.background must be an object"),
         ('{"version": 1, "parms": {}}', 'unknown key "parms"'),
         ('{"version": 1, "preset": "papr"}', 'unknown preset "papr"'),
-        ('{"version": 2}', "format version 2"),
-        ("[]", '"version": 1'),
+        ('{"version": 3}', "format version 3"),
+        ("[]", '"version": 2'),
     ],
 )
 def test_a_bad_file_names_the_key_or_the_value(tmp_path, text, cause):

@@ -7,6 +7,8 @@ import jaxpedseg
 from jaxpedseg import JOINTS, metrics
 from jaxpedseg.synthetic import Pole, Scene, Walker, render
 
+pytestmark = pytest.mark.slow
+
 SIZE = (180, 144)
 
 

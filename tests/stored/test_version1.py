@@ -9,7 +9,8 @@ import pytest
 
 import jaxpedseg
 from jaxpedseg import metrics, shape
-from jaxpedseg.tuning.ranges import named
+from jaxpedseg.io.migrations import RETIRED
+from jaxpedseg.tuning.ranges import matches, named
 
 STORED = Path(__file__).with_name("version1")
 
@@ -34,13 +35,16 @@ def test_a_result_has_its_masks_people_joints_and_mattes():
 
 
 @pytest.mark.parametrize("name", ["tuned.json", "result/run.json"])
-def test_a_parameter_file_gives_every_value_that_it_holds(name):
+def test_a_parameter_file_gives_every_value_that_still_has_a_use(name):
     stored = json.loads((STORED / name).read_text())["params"]
     loaded = named(jaxpedseg.load_params(STORED / name))
     leaves = jax.tree.leaves_with_path(stored, is_leaf=lambda node: isinstance(node, list))
     assert len(leaves) > 300
     for path, value in leaves:
         key = jax.tree_util.keystr(path, simple=True, separator=".")
+        if any(matches(key, f"{branch}.{name}") for branch in RETIRED for name in RETIRED[branch]):
+            assert key not in loaded, "only what nothing reads any more may be dropped"
+            continue
         parts = (
             [loaded[key]] if key in loaded else [loaded[f"{key}.{i}"] for i in range(len(value))]
         )

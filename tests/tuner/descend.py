@@ -39,6 +39,9 @@ def replay(seed):
         point,
         plane,
         plane,
+        plane,
+        None,
+        1,
     )
     rows = stacked([jax.tree.map(np.float32, (view, person.no_figure().pose, 0.04))])
     target = targets.mask_target(np.uint8(255 * rgb), wanted, 0, blank.window, WINDOW, 128, False)

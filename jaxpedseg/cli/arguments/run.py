@@ -38,6 +38,6 @@ def add_run_arguments(run: argparse.ArgumentParser) -> None:
         "--max-people",
         type=int,
         metavar="N",
-        help="how many can be followed at once (default: 16, or as many as the boxes need)",
+        help="how many can be followed at once (default: 64, or as many as the boxes need)",
     )
     run.add_argument("--seed", type=int, default=0, metavar="N", help="random seed (default: 0)")

@@ -30,11 +30,9 @@ Name = str | os.PathLike[str]
 
 FIRST_FREE_ID = 1001
 """Where the tracker's people are counted from, if a callable may name others at any time."""
-_DETECTED_PEOPLE = 32  # A detector also sees those who sit, stand or are far away.
 _ADVICE = (
-    "People are found when they walk upright before a fixed camera, and are at least 1/14 of the "
-    "frame tall. Otherwise give --boxes, --labels with a mask on one frame, or "
-    "--detector facebook/detr-resnet-50."
+    "People are found when they are at least 1/14 of the frame tall. Otherwise give --boxes, "
+    "--labels with a mask on one frame, or --detector facebook/detr-resnet-50."
 )
 
 
@@ -75,8 +73,7 @@ class Outside:
         self.reporter = stored.reporter if stored else Reporter(first_free=first_id)
         self.search = bool(given) and boxes is None
         """Whether to look for people whom the evidence leaves out."""
-        needs = capacity, stored.capacity if stored else 0, _DETECTED_PEOPLE * ("detector" in given)
-        self.capacity = min(max(needs), MOST_PEOPLE)
+        self.capacity = min(max(capacity, stored.capacity if stored else 0), MOST_PEOPLE)
         self._rows = max(
             stored.boxes.most if stored else 0, 2 * self.capacity * bool(given - {"boxes"})
         )

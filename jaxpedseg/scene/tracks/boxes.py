@@ -5,11 +5,10 @@ from typing import NamedTuple, TypeAlias
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxpedseg.arrays import box_centre
+from jaxpedseg.arrays import Boxes, box_centre
 
 Bodies: TypeAlias = Float[Array, "*people 3"]
 """The x and y of a body's centre, and its height."""
-Boxes: TypeAlias = Float[Array, "*people 4"]
 
 
 class Detections(NamedTuple):
@@ -66,24 +65,6 @@ def to_boxes(bodies: Bodies, aspect: Float[Array, "*people"] | float) -> Boxes:
     return jnp.concatenate([bodies[..., :2] - (size - 1) / 2, size], -1)
 
 
-def crown(bodies: Bodies) -> Float[Array, "*people 2"]:
-    """The top of each head."""
-    return bodies[..., :2].at[..., 1].add(-bodies[..., 2] / 2)
-
-
 def feet(bodies: Bodies) -> Float[Array, "*people"]:
     """The row on which each body stands."""
     return bodies[..., 1] + bodies[..., 2] / 2
-
-
-def reach(bodies: Bodies) -> Boxes:
-    """Boxes that hold any stride and any swing of the arms."""
-    return to_boxes(bodies.at[..., 2].multiply(1.15), 0.65)
-
-
-def share_within(boxes: Boxes, others: Boxes) -> Float[Array, "*people"]:
-    """The share of each box's area that lies in the other box."""
-    start = jnp.maximum(boxes[..., :2], others[..., :2])
-    stop = jnp.minimum(boxes[..., :2] + boxes[..., 2:], others[..., :2] + others[..., 2:])
-    shares = jnp.maximum(stop - start, 0.0) / jnp.maximum(boxes[..., 2:], 1e-3)
-    return shares[..., 0] * shares[..., 1]

@@ -3,13 +3,13 @@
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
-from jaxpedseg.scene.tracks import figure, fitting, kalman
-from jaxpedseg.scene.tracks.boxes import feet, share_within, to_boxes
+from jaxpedseg.arrays import share_within
+from jaxpedseg.scene.tracks import fitting, kalman
+from jaxpedseg.scene.tracks.boxes import feet, to_boxes
 from jaxpedseg.scene.tracks.glimpse import View
 from jaxpedseg.scene.tracks.roster import Roster, rows
-from jaxpedseg.scene.tracks.traits import Traits
 
 NEIGHBOURS = 3
 """How many of the people who overlap someone compete for their pixels."""
@@ -20,7 +20,6 @@ def fit_all(
     view: View,
     roster: Roster,
     presence: Float[Array, " slots"],
-    credible: Bool[Array, " slots"],
 ) -> tuple[Roster, fitting.Fit]:
     """Update whoever has some presence. The others cost nothing, and their `Fit` is all zero."""
     slots, palettes = len(presence), fitting.palette(params, roster.colours)
@@ -41,9 +40,6 @@ def fit_all(
             presence=presence[near] * (amount > 0),
             # Someone not yet confirmed may only have what the confirmed leave.
             in_front=jnp.where(equals, jax.nn.sigmoid(lead), roster.confirmed[near]),
-            credible=(credible[near] & (bodies[near, 2] < figure.LIMB * bodies[slot, 2])).astype(
-                float
-            ),
         )
 
     # Whoever touches someone else has a second turn, once all have been moved.
@@ -58,8 +54,6 @@ def fit_all(
         found = fitting.fit(params, view, prior, colours, neighbours(slot, table[0].body))
         return jax.tree.map(lambda column, row: column.at[slot].set(row), table, found)
 
-    zero = jnp.zeros(slots)
-    traits = Traits._make(zero for _ in Traits._fields)
-    blank = fitting.Fit(zero, zero, zero, zero, zero, traits, jnp.zeros_like(roster.colours))
+    blank = fitting.Fit._make(jnp.zeros(slots) for _ in fitting.Fit._fields)
     motion, fits = lax.fori_loop(0, turns.sum(), take_turn, (roster.motion, blank))
     return roster._replace(motion=motion), fits

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float, Int
 
-from jaxpedseg.arrays import Plane, Scalar
+from jaxpedseg.arrays import Plane
 
 # In heights: top and bottom from the crown; the nearest and farthest distance from the body's axis.
 _PARTS = np.array(
@@ -33,8 +33,7 @@ AREA = float((OPACITY * (_BOTTOM - _TOP) * 2 * (_OUTER - _INNER)).sum())
 """In square heights."""
 ASPECT = 0.38
 """The width of the usual box, in heights."""
-LIMB = 1.9
-"""What is this many times smaller than a body that it touches may be one of its limbs."""
+_REACH = 0.55  # heights above and below the centre, which hold any hair and shoes
 _SOFTNESS = 0.03  # heights: the width of an edge
 
 
@@ -61,18 +60,11 @@ def silhouette(body: Float[Array, "3"], x: Float[Array, " columns"], y: Array) -
 
 
 def cover(
-    bodies: Float[Array, "people 3"],
-    weights: Float[Array, " people"],
-    x: ArrayLike,
-    y: ArrayLike,
-    *,
-    half_width: Scalar,
-    top: float,
-    bottom: float,
+    bodies: Float[Array, "people 3"], weights: Array, x: ArrayLike, y: ArrayLike, half_width: Array
 ) -> Plane:
-    """The weighted sum of one rectangle on each body, given in heights from its centre."""
+    """The weighted sum of a rectangle about each body, `half_width` heights to either side."""
     across, down = (x - bodies[:, :1]) / bodies[:, 2:], (y - bodies[:, 1:2]) / bodies[:, 2:]
-    return (between(down, top, bottom).T * weights) @ between(across, -half_width, half_width)
+    return (between(down, -_REACH, _REACH).T * weights) @ between(across, -half_width, half_width)
 
 
 def band(body: Float[Array, "3"], y: Float[Array, " rows"]) -> Int[Array, " rows"]:

@@ -16,7 +16,7 @@ from jax import lax
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Plane, Scalar
-from jaxpedseg.scene.tracks import figure, kalman, signature, traits
+from jaxpedseg.scene.tracks import figure, kalman, signature
 from jaxpedseg.scene.tracks.glimpse import Glimpse, View, take
 from jaxpedseg.scene.tracks.signature import BINS, Signature, read
 
@@ -37,12 +37,10 @@ class Params(NamedTuple):
     kinship: Scalar = 0.1  # of a person's own likelihood, that is added to `stray`
     moving: Scalar = 5.0  # under a moving camera, factor on the odds of what differs from the past
     still: Scalar = 0.35  # and of what does not
-    blind: Scalar = 1.5  # weight of the chance that scenery hides a pixel, added to `miss`
     hiding: Scalar = 1.5  # the most log-likelihood that a missing half of the body costs
     reach: Scalar = 0.3  # heights: the largest standard deviation that is searched
     widening: Scalar = 0.2  # power of the height that a whole figure's width follows in the search
     agility: Scalar = 0.3  # share of a correction, squared, that is added to the uncertainty
-    sliver: Scalar = 0.1  # heights: a column with less foreground adds only in part to the width
     depth: Scalar = 0.03  # heights: feet this much lower in the image are probably in front
     peer: Scalar = 0.55  # the least height of a neighbour, relative to the person's
     unsure_peer: Scalar = 0.75  # and of one who is not confirmed
@@ -66,8 +64,6 @@ class Neighbours(NamedTuple):
     """The chance that each is really there."""
     in_front: Float[Array, " neighbours"]
     """The chance that each is nearer to the camera."""
-    credible: Float[Array, " neighbours"]
-    """1 for those who account for their foreground."""
 
 
 class Fit(NamedTuple):
@@ -81,9 +77,6 @@ class Fit(NamedTuple):
     """The share of that which nobody hides."""
     alone: Array
     """The share of that which nobody else covers, in front or behind."""
-    aspect: Array
-    traits: traits.Traits
-    colours: Signature
 
     @property
     def plain(self) -> Array:
@@ -114,12 +107,10 @@ def fit(
         lambda: glimpse.foreground,
     )
 
-    miss = jnp.minimum(params.miss + params.blind * glimpse.blinds, 1.0)
-
     def likelihood(colours: Palette, band: Array) -> Array:
         share, match = (read(table, band * BINS + bins) for table in colours)
         # Where the scenery has one of the person's colours, they may pass for it.
-        return foreground * match + (1 - foreground) * (miss + share)
+        return foreground * match + (1 - foreground) * (params.miss + share)
 
     def layer(body: Array, colours: Palette) -> tuple[Plane, Plane]:
         return figure.silhouette(body, x, y), likelihood(colours, figure.band(body, y)[:, None])
@@ -144,10 +135,6 @@ def fit(
     body, spread, score = _search(params, prior, deviation, gain * pixel_area, x, y, widening)
 
     shape = figure.silhouette(body, x, y) * glimpse.inside
-    band = figure.band(body, y)
-    own = clear * likelihood(colours, band[:, None]) * shape
-    own /= own + front + clear * (1 - shape) * behind
-    unclaimed = jnp.maximum(1 - 3 * jnp.tensordot(others.credible, cover, 1), 0.0)
     total = shape.sum() + 1e-3
     area = total * glimpse.step.prod() / body[2] ** 2
     return kalman.revise(prior, body, spread, params.agility), Fit(
@@ -155,11 +142,6 @@ def fit(
         inside=area / figure.AREA,
         visible=(shape * clear).sum() / total,
         alone=(shape * clear * empty).sum() / total,
-        aspect=traits.width(
-            glimpse, body, foreground * glimpse.inside * (clear * empty) ** 4, params.sliver
-        ),
-        traits=traits.measure(glimpse._replace(foreground=foreground), body, clear, unclaimed),
-        colours=signature.count(bins, band, own * foreground * clear * pixel_area / figure.AREA),
     )
 
 

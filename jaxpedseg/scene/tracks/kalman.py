@@ -8,6 +8,8 @@ from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Point, Scalar
 
+_IDENTITY = np.eye(3, dtype=np.float32)
+
 
 class Params(NamedTuple):
     """Spreads are standard deviations, and those of a drift are reached after one second."""
@@ -76,21 +78,26 @@ def revise(
     return Gaussian(prior.mean + correction, (covariance + covariance.T) / 2)
 
 
-def observe(prior: Gaussian, body: Float[Array, "3"], deviation: Float[Array, "3"]) -> Gaussian:
-    """The Kalman update for a measured body with independent errors."""
-    gain = prior.covariance[:, :3] @ inverse(prior.spread + jnp.diag(deviation**2))[0]
-    covariance = prior.covariance - gain @ prior.covariance[:3]
-    return Gaussian(prior.mean + gain @ (body - prior.body), (covariance + covariance.T) / 2)
-
-
-def constrain(
-    prior: Gaussian, weights: Float[Array, "3"], value: Scalar, precision: Scalar
+def observe(
+    prior: Gaussian,
+    values: Float[Array, "3"],
+    deviation: Float[Array, "3"],
+    weights: Float[np.ndarray, "3 3"] = _IDENTITY,
 ) -> Gaussian:
-    """The Kalman update for a measurement of `weights @ body`. Precision 0 changes nothing."""
-    cross = prior.covariance[:, :3] @ weights
-    gain = cross * precision / (1 + precision * (weights @ cross[:3]))
-    mean = prior.mean + gain * (value - weights @ prior.body)
-    return Gaussian(mean, prior.covariance - jnp.outer(gain, cross))
+    """The Kalman update for measurements of `weights @ body` with independent errors."""
+    cross = prior.covariance[:, :3] @ weights.T
+    gain = cross @ inverse(weights @ cross[:3] + jnp.diag(deviation**2))[0]
+    covariance = prior.covariance - gain @ cross.T
+    mean = prior.mean + gain @ (values - weights @ prior.body)
+    return Gaussian(mean, (covariance + covariance.T) / 2)
+
+
+def mix(share: Scalar, first: Gaussian, second: Gaussian) -> Gaussian:
+    """The Gaussian with the moments of a mixture that has this share of the first."""
+    apart = first.mean - second.mean
+    covariance = second.covariance + share * (first.covariance - second.covariance)
+    covariance += share * (1 - share) * jnp.outer(apart, apart)
+    return Gaussian(second.mean + share * apart, covariance)
 
 
 def inverse(matrix: Float[Array, "3 3"]) -> tuple[Float[Array, "3 3"], Float[Array, ""]]:

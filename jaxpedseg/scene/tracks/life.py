@@ -8,27 +8,20 @@ from jaxtyping import Array, Bool, Float
 
 from jaxpedseg.arrays import Scalar
 from jaxpedseg.scene.tracks import signature
-from jaxpedseg.scene.tracks.boxes import crown, to_bodies
-from jaxpedseg.scene.tracks.fitting import Fit
+from jaxpedseg.scene.tracks.boxes import to_bodies
 from jaxpedseg.scene.tracks.roster import Roster, rows, select
 
 
 class Params(NamedTuple):
     support: Scalar = 0.25  # the least `Fit.support` of someone who is seen
     colour_memory: Scalar = 8.0  # s
-    width_memory: Scalar = 0.6  # s
-    narrowest: Scalar = 0.32  # heights
-    widest: Scalar = 0.6  # heights
 
-    confirm: Scalar = 3.0  # log-odds
-    reject: Scalar = -2.0  # log-odds
-    certain: Scalar = 15.0  # log-odds: the most belief that anyone can store
-    travel: Scalar = 0.15  # heights that someone must move to be confirmed
-    settle: Scalar = 0.05  # s after birth, during which a box moves only to fit better
-    probation: Scalar = 3.0  # s: the longest wait for that belief
+    confirm: Scalar = 2.0  # log-odds
+    reject: Scalar = -1.0  # log-odds
+    probation: Scalar = 1.5  # s: the longest wait for enough belief
     flicker: Scalar = 0.25  # s missed, after which someone not yet confirmed is dropped
 
-    lost: Scalar = 0.7  # s missed, after which a person is no longer followed
+    lost: Scalar = 1.0  # s missed, after which a person is no longer followed
     covered: Scalar = 0.6  # the visible share below which someone else hides a person
     hidden: Scalar = 0.2  # the rate at which time behind someone else counts as missed
     forget: Scalar = 5.0  # s: how long someone unseen keeps their id
@@ -50,54 +43,43 @@ def presence(params: Params, roster: Roster) -> Float[Array, " slots"]:
 def confidence(params: Params, roster: Roster) -> Float[Array, " slots"]:
     """That a person is in the box: below a half once they are lost."""
     odds = jnp.where(roster.confirmed, jnp.maximum(roster.belief, params.confirm), roster.belief)
-    person = jnp.where(roster.named, 1.0, jax.nn.sigmoid(odds))
+    person = jnp.where(roster.named | roster.onward, 1.0, jax.nn.sigmoid(odds))
     return roster.alive * person * 0.5 ** (roster.missed / params.lost)
 
 
 def learn(
-    params: Params, roster: Roster, fits: Fit, seen: Array, dt: Scalar, trust: Scalar
+    params: Params, roster: Roster, colours: signature.Signature, weight: Array, dt: Scalar
 ) -> Roster:
-    """Take in the colours and the width of whoever was seen, the more the less others overlap."""
-    # A newborn learns even without support, which under a moving camera needs colours first.
-    seconds = (seen | (roster.age < params.flicker)) * dt * fits.alone**3
-    seconds = seconds[:, None, None]
-    memory = jnp.minimum(params.width_memory, roster.age + 2 * dt + 1e-3)
-    rate = seen * trust * fits.plain * fits.alone**4 * -jnp.expm1(-dt / memory)
-    aspect = jnp.clip(fits.aspect, params.narrowest, params.widest)
-    body, settling = roster.motion.body, roster.age < params.settle
-    away = jnp.abs(crown(body) - roster.origin).max(1) > params.travel * body[:, 2] * fits.inside
+    """Take in each person's colours, as far as they have `weight`."""
+    seconds = (weight * dt)[:, None, None]
     return roster._replace(
-        colours=roster.colours * jnp.exp(-seconds / params.colour_memory) + seconds * fits.colours,
-        aspect=roster.aspect + rate * (aspect - roster.aspect),
-        inside=jnp.where(presence(params, roster) > 0, fits.inside, roster.inside),
-        origin=jnp.where(settling[:, None], crown(body), roster.origin),
-        moved=roster.moved | (seen & away & ~settling),
+        colours=roster.colours * jnp.exp(-seconds / params.colour_memory) + seconds * colours
     )
 
 
 def age(params: Params, roster: Roster, seen: Array, visible: Array, dt: Scalar) -> Roster:
     """Let time pass, and remove whoever has left, was never a person or is forgotten."""
     exposed = jnp.where(visible < params.covered, params.hidden, 1.0)
-    belief = jnp.clip(roster.belief, -params.certain, params.certain)
     roster = roster._replace(
-        belief=jnp.where(roster.onward, params.certain, belief),
         age=roster.age + dt,
         unseen=jnp.where(seen, 0.0, roster.unseen + dt),
         missed=jnp.where(seen, 0.0, roster.missed + dt * exposed),
         last_seen=jnp.where(seen[:, None], roster.boxes, roster.last_seen),
         gap=jnp.where(seen, 0, roster.gap + 1),
     )
-    overdue = (roster.missed > params.flicker) | (
-        (roster.age > params.probation) & (roster.belief < params.confirm)
-    )
+    overdue = (roster.missed > params.flicker) | (roster.age > params.probation)
     left = (roster.inside < params.leaving) & ~seen
-    gone = left | (roster.belief < params.reject) | (roster.unseen > params.forget)
+    gone = (
+        left
+        | ((roster.belief < params.reject) & ~roster.confirmed)
+        | (roster.unseen > params.forget)
+    )
     return roster.without((gone | (overdue & ~roster.confirmed)) & ~roster.named)
 
 
 def confirm(params: Params, roster: Roster) -> Roster:
     """Confirm who has earned it: as someone lost, if one fits, or else as somebody new."""
-    ready = roster.alive & ~roster.confirmed & roster.moved & (roster.belief > params.confirm)
+    ready = roster.alive & ~roster.confirmed & (roster.belief > params.confirm)
     pairs = _recoveries(params, roster, ready)
     found, recovered = rows(roster, pairs.argmax(1)), pairs.any(1)
     found = found._replace(

@@ -7,10 +7,9 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from jaxpedseg.arrays import Scalar
+from jaxpedseg.arrays import Scalar, share_within
 from jaxpedseg.scene.tracks import kalman
-from jaxpedseg.scene.tracks.boxes import Detections, share_within, to_bodies
-from jaxpedseg.scene.tracks.ground import Line
+from jaxpedseg.scene.tracks.boxes import Detections, to_bodies
 from jaxpedseg.scene.tracks.roster import Newcomers, Roster, select
 
 
@@ -24,12 +23,9 @@ class Params(NamedTuple):
     whole: Scalar = 0.9  # the least share of the body in the frame for it to do so
     gate: Scalar = 18.0  # squared standard deviations beyond which a detection is someone else
     favour: Scalar = 8.0  # squared standard deviations forgiven the confirmed and the best ranked
-    worth: Scalar = 2.5  # log-odds of a person that the best detection adds
-    veto: Scalar = 0.35  # the highest rank of a detection that the pixels can outweigh
-    ground: Scalar = 0.5  # log-odds taken from a newcomer of unusual height
+    rank_memory: Scalar = 0.5  # share of its rank so far that a track keeps at each detection
     duplicate: Scalar = 0.5  # a box with this share inside a tracked one is nobody new
     width_rate: Scalar = 0.2  # share of a detection's width that a track adopts
-    undetected: Scalar = 4.0  # log-odds lost in plain view of a good detector that gives no box
     same: Scalar = 0.6  # the share of each other that two boxes on one person cover
     astray: Scalar = 0.35  # and below which a track has lost the person whose id it has
 
@@ -38,16 +34,10 @@ def link(
     params: Params,
     roster: Roster,
     found: Detections,
-    line: Line,
     followed: Bool[Array, " slots"],
-    evidence: Float[Array, " slots"],
-    plain: Float[Array, " slots"],
     trust: Scalar,
-) -> tuple[Roster, Bool[Array, " slots"], Newcomers]:
-    """Update tracks from detections, and add the pixels' `evidence` to their belief.
-
-    Returns the roster, who was detected, and the newcomers.
-    """
+) -> tuple[Roster, Newcomers]:
+    """Update tracks from detections, each of which notes its `row`, and offer the rest."""
     bodies = to_bodies(found.boxes)
     loose = jnp.array([params.place, params.place, params.height])
     roster, same_id = _by_id(params, roster, found)
@@ -73,38 +63,24 @@ def link(
     guess = trust * params.guess + (1 - trust) * params.moving_guess
     given = jnp.where(found.measured, params.exact, guess)[:, None]
     error = jnp.where(found.ids[:, None] > 0, given, loose) * bodies[:, 2:]
-    worth = params.worth * found.scores
     rate = jnp.where(roster.named, 1.0, params.width_rate)
     updated = roster._replace(
         motion=jax.vmap(kalman.observe)(roster.motion, bodies[row], error[row]),
         aspect=roster.aspect + rate * ((found.boxes[:, 2] / bodies[:, 2])[row] - roster.aspect),
-        belief=roster.belief + worth[row] + jnp.maximum(evidence, -params.worth * params.veto),
-        moved=detected,
+        detected=found.scores[row] + params.rank_memory * (roster.detected - found.scores[row]),
         vouched=detected,
     )
-    missing = roster.belief + evidence - params.undetected * found.complete * plain
-    roster = select(detected, updated, roster._replace(belief=missing))
+    passed_over = roster.detected * jnp.where(found.complete, params.rank_memory, 1)
+    roster = select(detected, updated, roster._replace(detected=passed_over))
 
     tracked = share_within(found.boxes, roster.boxes[:, None]) > params.duplicate
     inner = share_within(found.boxes, found.boxes[:, None]) > params.duplicate
     better = (found.ids != 0)[:, None] & (found.scores[:, None] > found.scores)
     repeated = (tracked & followed[:, None]).any(0) | (inner & better).any(0)
     new = ~pairs.any(0) & ((found.ids > 0) | ~repeated)
-    belief = worth - params.ground * line.oddness(bodies)
-    roster = roster._replace(row=jnp.where(detected, row, -1))
     onward = found.onward & (found.ids > 0)
-    return (
-        roster,
-        detected,
-        Newcomers(
-            found.boxes,
-            found.ids * new,
-            belief,
-            jnp.arange(len(new)),
-            onward,
-            jnp.zeros((len(new), 2)),
-        ),
-    )
+    newcomers = Newcomers(found.boxes, found.ids * new, found.scores, jnp.arange(len(new)), onward)
+    return roster._replace(row=jnp.where(detected, row, -1)), newcomers
 
 
 def _by_id(

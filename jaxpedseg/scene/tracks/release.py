@@ -5,6 +5,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from jaxpedseg.scene.tracks.boxes import Tracks
 
+_LIKELY = 0.52  # the confidence for which someone is reported unconfirmed
 _SMOOTHING = 3.0  # frames: the time constant of the weights on later boxes
 
 
@@ -23,7 +24,9 @@ def report(
     seen = same & tracks.seen
     newest = jnp.where(valid, frames, 0).max()
     hopeful = same[newest] & (tracks.confidence[newest] > 0.5)
-    reported = same[0] & (same & tracks.confirmed).any(0) & (seen.any(0) | hopeful)
+    # Where the input ends, as a photo does at once, no more evidence will come.
+    likely = ~valid[-1] & same[newest] & (tracks.confidence[newest] > _LIKELY)
+    reported = same[0] & ((same & tracks.confirmed).any(0) | likely) & (seen.any(0) | hopeful)
 
     wait, gap = seen.argmax(0), tracks.gap[0]
     ahead = jnp.take_along_axis(tracks.boxes, wait[None, :, None], 0)[0]

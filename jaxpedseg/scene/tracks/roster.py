@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxpedseg.scene.tracks import figure, kalman, signature
-from jaxpedseg.scene.tracks.boxes import crown, to_bodies, to_boxes
+from jaxpedseg.scene.tracks.boxes import to_bodies, to_boxes
 
 Table = TypeVar("Table")
 
@@ -28,11 +28,11 @@ class Roster(NamedTuple):
     motion: kalman.Gaussian
     aspect: Float[Array, " slots"]
     """The box's width in heights."""
-    stretch: Float[Array, "slots 2"]
-    """How far their mask reaches above and below the figure, in heights."""
     colours: signature.Signature
     belief: Float[Array, " slots"]
     """Log-odds that this is a person."""
+    detected: Float[Array, " slots"]
+    """The detector's recent score for them."""
     confirmed: Bool[Array, " slots"]
     age: Float[Array, " slots"]
     """Seconds since birth."""
@@ -42,10 +42,6 @@ class Roster(NamedTuple):
     """Those of them that count against the person: few while someone else hides them."""
     inside: Float[Array, " slots"]
     """The share of the body in the frame."""
-    origin: Float[Array, "slots 2"]
-    """The top of the head at birth, moved along with the scenery."""
-    moved: Bool[Array, " slots"]
-    """They have been away from there, or a detector vouches for them: no flicker or stain does."""
     last_seen: Float[Array, "slots 4"]
     gap: Int[Array, " slots"]
 
@@ -71,18 +67,16 @@ class Newcomers(NamedTuple):
     boxes: Float[Array, "rows 4"]
     ids: Int[Array, " rows"]
     """As in `Detections`: given, -1 for a new one, or 0 for nobody."""
-    belief: Float[Array, " rows"]
+    scores: Float[Array, " rows"]
+    """The detector's, or as in `Detections`."""
     row: Int[Array, " rows"]
     """Among the detections, or -1."""
     onward: Bool[Array, " rows"]
-    stretch: Float[Array, "rows 2"]
 
     @staticmethod
-    def unannounced(boxes: Array, ids: Array, belief: Array, stretch: Array) -> "Newcomers":
+    def unannounced(boxes: Array, ids: Array, scores: Array) -> "Newcomers":
         """People of whom nobody has told."""
-        return Newcomers(
-            boxes, ids, belief, jnp.full_like(ids, -1), jnp.zeros(len(ids), bool), stretch
-        )
+        return Newcomers(boxes, ids, scores, jnp.full_like(ids, -1), jnp.zeros(len(ids), bool))
 
 
 def enrol(params: kalman.Params, people: Newcomers) -> Roster:
@@ -96,16 +90,14 @@ def enrol(params: kalman.Params, people: Newcomers) -> Roster:
         row=people.row,
         motion=jax.vmap(kalman.start, (None, 0))(params, bodies),
         aspect=people.boxes[:, 2] / bodies[:, 2],
-        stretch=people.stretch,
         colours=jnp.zeros((len(zero), figure.BANDS, signature.BINS)),
-        belief=people.belief,
+        belief=zero,
+        detected=people.scores,
         confirmed=people.ids > 0,
         age=zero,
         unseen=zero,
         missed=zero,
         inside=zero + 1,
-        origin=crown(bodies),
-        moved=zero > 0,
         last_seen=people.boxes,
         gap=zero.astype(jnp.int32),
     )
@@ -114,13 +106,13 @@ def enrol(params: kalman.Params, people: Newcomers) -> Roster:
 def admit(
     params: kalman.Params, roster: Roster, people: Newcomers, spare: Array, next_id: Array
 ) -> tuple[Roster, Bool[Array, " slots"], Array, Array]:
-    """Give newcomers the empty slots and then the `spare` ones: given ids first, then by belief.
+    """Give newcomers the empty slots and then the `spare` ones: given ids first, then by score.
 
     Only a given id can take a slot that is in use, from someone without one.
     Returns the roster, who was born, the next free id and the number of people left out.
     """
     asking = people.ids != 0
-    queue = _rank(jnp.where(asking, jnp.where(people.ids > 0, -1e6, -people.belief), jnp.inf))
+    queue = _rank(jnp.where(asking, jnp.where(people.ids > 0, -1e6, -people.scores), jnp.inf))
     free = ~roster.alive | spare
     claim = jnp.where(free, roster.alive / (1 + roster.unseen), 2 + jax.nn.sigmoid(roster.belief))
     turn = _rank(jnp.where(roster.named, jnp.inf, claim))

@@ -1,19 +1,20 @@
 """The tracker's shapes and switches, and the thresholds of all its stages."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from jaxpedseg import network
 from jaxpedseg.arrays import Scalar
 from jaxpedseg.scene.tracks import (
-    belief,
     cuts,
     fitting,
-    ground,
     kalman,
     life,
     linking,
-    outlines,
+    measurement,
     proposals,
+    scoring,
 )
 
 
@@ -26,7 +27,11 @@ class Config:
     smallest_pixels: int = 26
     """And in pixels."""
     search: bool = False
-    """Look for people in a fixed camera's foreground even though detections are given."""
+    """Look for people even though detections are given."""
+    detector_pixels: int = network.detection.PIXELS
+    """The size at which the detector searches a frame. More finds smaller people."""
+    weights: Callable[[], network.Weights] = network.default_weights
+    """Returns the network's."""
 
     def __post_init__(self) -> None:
         if self.capacity < 1:
@@ -42,13 +47,8 @@ class Params(NamedTuple):
     fit: fitting.Params = fitting.Params()
     birth: proposals.Params = proposals.Params()
     link: linking.Params = linking.Params()
-    outline: outlines.Params = outlines.Params()
-    evidence: belief.Params = belief.Params()
+    measure: measurement.Params = measurement.Params()
+    score: scoring.Params = scoring.Params()
     fate: life.Params = life.Params()
-    plane: ground.Params = ground.Params()
     cut: cuts.Params = cuts.Params()
-    blind_rate: Scalar = 2.0  # per height walked: how fast places that hide people are learned
-    plain: Scalar = 0.85  # the least `Fit.plain` of someone whose height teaches the ground plane
-    sure: Scalar = 6.0  # log-odds: and their least belief, or one mistake would breed more
-    shrink: Scalar = 0.6  # of the least height: someone confirmed is dropped below it
-    unsure_shrink: Scalar = 0.9  # and someone who is not
+    shrink: Scalar = 0.6  # of the least height: someone is dropped below it

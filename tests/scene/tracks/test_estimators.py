@@ -1,4 +1,4 @@
-"""The Kalman filter, the ground plane, blind places and cuts, against what they should find."""
+"""The Kalman filter and cuts, against what they should find."""
 
 import jax
 import jax.numpy as jnp
@@ -6,8 +6,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxpedseg.scene.tracks import blinds, cuts, ground, kalman
-from jaxpedseg.scene.tracks.glimpse import View
+from jaxpedseg.scene.tracks import cuts, kalman
 
 
 @given(st.integers(0, 1000))
@@ -19,43 +18,28 @@ def test_three_kinds_of_update_agree_with_the_information_filter(seed):
     expected = np.linalg.inv(np.linalg.inv(covariance) + np.diag(information))
     centre = expected @ (np.linalg.solve(covariance, mean) + information * np.pad(body, (0, 3)))
 
-    prior = by_axis = kalman.Gaussian(jnp.asarray(mean), jnp.asarray(covariance))
-    for axis in range(3):
-        by_axis = jax.jit(kalman.constrain)(by_axis, np.eye(3)[axis], body[axis], information[axis])
+    prior = kalman.Gaussian(jnp.asarray(mean), jnp.asarray(covariance))
     observed = jax.jit(kalman.observe)(prior, body, deviation)
+    order = np.array([2, 0, 1])
+    reordered = jax.jit(kalman.observe)(prior, body[order], deviation[order], np.eye(3)[order])
     revised = jax.jit(kalman.revise)(prior, centre[:3], expected[:3, :3], 0.0)
-    for found in (by_axis, observed, revised):
+    for found in (observed, reordered, revised):
         np.testing.assert_allclose(found.mean, centre, atol=1e-3)
         np.testing.assert_allclose(found.covariance, expected, atol=1e-3)
 
 
-@jax.jit
-def oddness(seen, seconds, bodies):
-    sightings = ground.learn(ground.Params(), jnp.zeros((3, 3)), seen, seconds)
-    return ground.line(ground.Params(), sightings).oddness(bodies)
-
-
-@given(st.floats(0.1, 1.2))
-def test_the_ground_plane_learns_height_by_row(slope):
-    def standing(rows, stature=1.0):
-        heights = stature * (60 + slope * (rows - 200))
-        return np.stack([rows * 0, rows - heights / 2, heights], -1)
-
-    seen, rows = standing(np.linspace(200, 400, 30)), np.array([210.0, 450.0])
-    assert (oddness(seen, np.ones(30), standing(rows)) < 0.05).all()
-    assert (oddness(seen, np.ones(30), standing(rows, 0.4)) > 1).all()
-    assert (oddness(seen, np.zeros(30), standing(rows, 0.4)) < 0.01).all(), "nobody has been seen"
-
-
-def test_a_sign_that_hides_passers_by_is_learned():
-    foreground = jnp.ones((100, 160)).at[40:55, 70:90].set(0)
-    view = View(
-        jnp.zeros((100, 160, 3), jnp.uint8), foreground, None, 1.0, blinds.empty((100, 160))
+@given(st.integers(0, 1000), st.floats(0, 1))
+def test_a_mix_has_the_moments_of_samples_from_both(seed, share):
+    random = np.random.default_rng(seed)
+    counts = round(100 * share) + 1, round(100 * (1 - share)) + 1
+    clouds = [random.normal(random.normal(size=6), 1, (count, 6)) for count in counts]
+    first, second, both = (
+        kalman.Gaussian(cloud.mean(0), np.cov(cloud.T, bias=True).reshape(6, 6))
+        for cloud in (*clouds, np.concatenate(clouds))
     )
-    for x in range(20, 140):
-        hiding = jax.jit(blinds.learn)(view, np.array([[x, 50.0, 60.0]]), np.array([0.2]))
-        view = view._replace(blinds=hiding)
-    np.testing.assert_array_equal(view.blinds > 0.5, foreground == 0)
+    found = jax.jit(kalman.mix)(counts[0] / sum(counts), first, second)
+    np.testing.assert_allclose(found.mean, both.mean, atol=1e-4)
+    np.testing.assert_allclose(found.covariance, both.covariance, atol=1e-4)
 
 
 def test_a_view_of_the_same_layout_is_a_cut_only_after_steady_frames():

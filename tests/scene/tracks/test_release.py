@@ -11,18 +11,18 @@ WALK = np.array([[10.0 + 3 * frame, 20, 15, 40] for frame in range(6)], np.float
 
 
 def tell(story, boxes=WALK, gap=0, last_seen=WALK[0]):
-    """Tentative, seen, given, coasting, lost or other by initial; "." is empty and "_" padding."""
+    """Tentative, unlikely, seen, given, coasting, lost or other; "." is empty and "_" padding."""
 
     def among(letters):
         return np.array([[letter in letters] for letter in story])
 
     frames = len(story)
     tracks = Tracks(
-        ids=5 * among("tsgcl_") + 6 * among("o"),
+        ids=5 * among("tsgclu_") + 6 * among("o"),
         boxes=boxes[:frames, None],
-        confidence=np.where(among("l"), 0.2, 0.9),
+        confidence=np.where(among("lu"), 0.2, 0.9),
         born=among(""),
-        seen=among("tsgo_"),
+        seen=among("tsguo_"),
         confirmed=among("sgclo_"),
         given=among("g"),
         overflow=np.zeros(frames, int),
@@ -34,13 +34,15 @@ def tell(story, boxes=WALK, gap=0, last_seen=WALK[0]):
     return ids[0], boxes[0]
 
 
-@pytest.mark.parametrize("story", ["ttttts", "s.....", "cclsss", "cccccc", "cc____", "s", "c"])
+@pytest.mark.parametrize(
+    "story", ["ttttts", "s.....", "cclsss", "cccccc", "cc____", "tt____", "s", "c"]
+)
 def test_reported(story):
     assert tell(story)[0] == 5
 
 
 @pytest.mark.parametrize(
-    "story", ["tttttt", "tt.ooo", "ccc...", "ccclll", "ccoooo", "tt____", "t", "l"]
+    "story", ["tttttt", "tt.ooo", "ccc...", "ccclll", "ccoooo", "uu____", "t", "l"]
 )
 def test_not_reported(story):
     assert tell(story)[0] == 0
