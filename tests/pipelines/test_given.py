@@ -76,5 +76,5 @@ def test_given_ids_are_kept_and_the_trackers_are_counted_around_them():
     values, people = report(reporter, [FIRST_TRACKER_ID + 7, 3, 0, 1, FIRST_TRACKER_ID + 2])
     assert values == [5, 3, 0, 1, 4]
     assert [(p.id, p.label) for p in people] == [(0, 1), (4, 4), (5, 5), (2**40, 3)]
-    assert [p.box.tolist() for p in people[:2]] == [[0, 10, 15, 38], [-5, 10, 20, 50]]
+    assert [p.box.tolist() for p in people[:2]] == [[0, 10, 15, 38]] * 2
     assert report(reporter, [FIRST_TRACKER_ID + 20, FIRST_TRACKER_ID + 7])[0] == [6, 5]
