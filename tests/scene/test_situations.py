@@ -44,13 +44,13 @@ def test_someone_close_up_and_cut_by_the_frame_is_one_person():
 def test_a_crowd_needs_no_option():
     places = [(x, 0.95) for x in np.linspace(0.05, 0.95, 10)]
     places += [(x, 0.7) for x in np.linspace(0.1, 0.9, 9)]
-    clip = film(*(Walker(((0, x, y), (20, x + 1, y)), phase=7 * x) for x, y in places), frames=12)
+    clip = film(*(Walker(((0, x, y), (20, x + 1, y)), phase=7 * x) for x, y in places), frames=30)
     result = jaxpedseg.run(clip.frames)
     assert 16 < len(result[-1].people) <= len(places)
     assert not any(frame.overflow for frame in result)
 
 
-def test_results_are_finite_after_any_pause():
+def test_a_time_lapse_has_its_people_and_finite_results():
     clip = film(Walker(((0, 0.3, 0.95), (2, 0.7, 0.95))), frames=6)
     people = [person for frame in jaxpedseg.run(clip.frames, fps=0.01) for person in frame.people]
     assert people

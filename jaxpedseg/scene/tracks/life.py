@@ -67,7 +67,9 @@ def age(params: Params, roster: Roster, seen: Array, visible: Array, dt: Scalar)
         last_seen=jnp.where(seen[:, None], roster.boxes, roster.last_seen),
         gap=jnp.where(seen, 0, roster.gap + 1),
     )
-    overdue = (roster.missed > params.flicker) | (roster.age > params.probation)
+    overdue = (roster.missed > params.flicker) | (
+        (roster.age > params.probation) & (roster.belief <= params.confirm)
+    )
     left = (roster.inside < params.leaving) & ~seen
     gone = (
         left

@@ -44,6 +44,8 @@ def updated(
     odds -= params.hidden * ~roster.confirmed * (1 - fits.visible)
     memory = jnp.where(roster.confirmed, params.loyalty, params.memory)
     rate = jnp.where(roster.confirmed, fits.plain * own, 1.0) * -jnp.expm1(-dt / memory)
-    rate = jnp.where(born, params.first, rate * measured.looked)
+    # In a time lapse, no second frame comes soon enough to wait for.
+    first = jnp.where(dt > params.loyalty, 1.0, params.first)
+    rate = jnp.where(born, first, rate * measured.looked)
     least = jnp.where(roster.row >= 0, params.given * roster.detected - params.doubt, -jnp.inf)
     return roster._replace(belief=jnp.maximum(roster.belief + rate * (odds - roster.belief), least))
