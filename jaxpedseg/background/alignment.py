@@ -18,7 +18,7 @@ CELL = 8
 """Side, in half-size pixels, of the cells that vote on the camera."""
 FAINT = 2e-6
 """Squared steps below this are rounding. Any stronger texture has an equal vote."""
-HANDICAPS = np.float32([0, 1, 1.5])
+HANDICAPS = np.array([0, 1, 1.5], np.float32)
 """In `align_gain`s: of staying put, of going on from the last offset, and of jumping."""
 LARGE_PIXELS = 40_000
 """Larger planes are searched at an eighth of their size, and smaller ones at a quarter."""

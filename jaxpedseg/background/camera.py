@@ -27,7 +27,7 @@ GAIN_LIMIT = 4.0
 """Beyond this the lights have gone out, and undoing that would only magnify noise."""
 COVERED_SAY = 0.05
 """The say on the camera that is left to a pixel under the foreground."""
-GAIN_WIDTHS = np.float32([16, 4, 2, 1, 1])
+GAIN_WIDTHS = np.array([16, 4, 2, 1, 1], np.float32)
 """In `exposure_noise`s: how far from the gain a ratio still counts, in each round."""
 WELL_LIT = 0.3
 """Darker values have less of a say on the gain."""

@@ -74,7 +74,7 @@ def _runs(cells: Plane, beyond: float) -> Float[Array, "2 rows columns"]:
 
     The cells past the last row have the value `beyond`.
     """
-    edge = np.float32([0, beyond])[:, None, None]
+    edge = np.array([0, beyond], np.float32)[:, None, None]
 
     def earlier(planes: Array, rows: int, fill: np.ndarray) -> Array:
         border = jnp.broadcast_to(fill, (2, rows, cells.shape[1]))

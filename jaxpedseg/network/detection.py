@@ -59,6 +59,6 @@ def _packed(fine: Image, coarse: Image) -> tuple[Image, np.ndarray]:
     )
     extent = np.maximum(fine.shape[1::-1], corner + coarse.shape[1::-1])
     width, height = -(-extent // TRUNK_STRIDE) * TRUNK_STRIDE
-    canvas = jnp.broadcast_to(np.float32(MEAN), (height, width, 3))
+    canvas = jnp.broadcast_to(np.array(MEAN, np.float32), (height, width, 3))
     canvas = lax.dynamic_update_slice(canvas, fine, (0, 0, 0))
     return lax.dynamic_update_slice(canvas, coarse, (int(corner[1]), int(corner[0]), 0)), corner

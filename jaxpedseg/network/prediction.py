@@ -53,7 +53,7 @@ def predict(weights: Weights, frame: Frame, box: Box) -> Prediction:
     step = model.crop_extent(size) / pixels
     crop = Window(box_centre(jnp.concatenate([start, size])) - step * (pixels - 1) / 2, step)
     inside = window_inside(crop, CROP, frame.shape)[..., None]
-    rgb = jnp.where(inside > 0, sample_colours(frame, crop, CROP), np.float32(MEAN))
+    rgb = jnp.where(inside > 0, sample_colours(frame, crop, CROP), np.array(MEAN, np.float32))
     mask, heatmaps, sides, ends, score = (each[0] for each in model.describe(weights, rgb[None]))
 
     edges, spread = jnp.stack([_moments(sides), _moments(ends)], -1)

@@ -42,7 +42,7 @@ def log_likelihoods(params: Heat, heatmaps: Heatmaps, joints: Joints) -> Float[A
     left, across = pixel_pairs(points[..., 0], columns)
     top, down = pixel_pairs(points[..., 1], rows)
     maps = np.stack([np.arange(len(JOINTS)), OTHER_LIMB]).astype(np.int32)
-    index = (maps * rows + top) * columns + left
+    index = (top + maps * rows) * columns + left
     chances = blend_corners(heatmaps.chances.ravel(), index, (columns, 1), down, across)
     return params.weight * jnp.log(chances + params.floor).sum(-1)
 
