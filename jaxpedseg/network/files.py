@@ -20,7 +20,7 @@ def load_weights(path: str | Path) -> Weights:
 
 
 def save_weights(path: str | Path, weights: Weights) -> None:
-    """In half precision, which halves the file and changes no score."""
+    """In half precision, which halves the file."""
     arrays: dict[str, Any] = {
         f"{name}/{part}": np.asarray(values, np.float16)
         for name, layer in weights.items()

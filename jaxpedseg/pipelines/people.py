@@ -31,7 +31,7 @@ from jaxpedseg.scene.pooling import as_mapped
 from jaxpedseg.scene.slots import Follow
 
 CROWD = 64
-"""Slots for the people whom a run finds by itself. An empty one costs next to nothing."""
+"""Slots for the people whom a run finds by itself. An empty one costs little."""
 LAG_BYTES = 512 << 20
 """What the frames that wait for the look-ahead may take up, at RGB and a slot for each pixel."""
 

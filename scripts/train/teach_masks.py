@@ -14,13 +14,15 @@ import numpy as np
 import torch
 from transformers import Sam2Model
 
-from .sets.records import JOINTS, Record, encode, person, write
+from jaxpedseg.network import KEYPOINTS
+
+from .sets.records import Record, encode, person, write
 
 TEACHER = "facebook/sam2.1-hiera-tiny"
 # SAM costs the same whatever its 1024 px input holds, and these people are about 150 px tall.
 GRID, TILE = 4, 256
 MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
-LABELLED = JOINTS.index("left_heel")  # the set has no feet
+LABELLED = KEYPOINTS.index("left_heel")  # the set has no feet
 NECK, HIPS, KNEES, ANKLES = 1, [8, 9], [10, 11], [12, 13]
 
 

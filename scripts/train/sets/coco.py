@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 from pycocotools import mask as rle
 
-from .records import JOINTS, Record, corners, person, picture, skeleton
+from jaxpedseg import JOINTS
 
-KEYPOINTS = ("nose", "left_eye", "right_eye", "left_ear", "right_ear", *JOINTS[2:14])
+from .records import Record, corners, person, picture, skeleton
+
+KEYPOINTS = ("nose", "left_eye", "right_eye", "left_ear", "right_ear", *JOINTS[2:])
 
 
 def read_person(label: Record, width: int, height: int) -> Record:
