@@ -7,7 +7,7 @@ use, so that importing the core never imports OpenCV or PyAV.
 
 import lazy_loader
 
-from jaxpedseg.xla import avoid_wrong_sums
+from jaxpedseg.runtime.xla import avoid_wrong_sums
 
 avoid_wrong_sums()
 

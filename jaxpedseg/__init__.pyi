@@ -1,22 +1,23 @@
 from . import background, image, network, person, pose, scene, shape, streams, synthetic, tuning
 from .api import foreground, run, run_many, save
-from .batch import Batch
-from .clues import Clue
-from .evaluation import evaluate
+from .evaluation import metrics
+from .evaluation.folders import evaluate
 from .exports.conversions import to_supervision
 from .exports.writing import export
 from .io.errors import InputError
-from .io.loading import Result, load
 from .io.params import load_params, save_params
-from .io.reader import open_video
+from .io.video.reader import open_video
 from .joints import BONES, JOINTS
-from .overlay import draw
-from .pipelines.foreground import stream_foreground
-from .pipelines.people import stream
-from .pipelines.stream import Stream
-from .results import FrameResult, Person
-from .subtractor import BackgroundSubtractor
-from .tuner import Tuned, tune
+from .pipeline.foreground import stream_foreground
+from .pipeline.people import stream
+from .pipeline.prompts.clues import Clue
+from .pipeline.stream import Stream
+from .pipeline.subtractor import BackgroundSubtractor
+from .results.frames import FrameResult, draw
+from .results.loading import Result, load
+from .results.person import Person
+from .runtime.batch import Batch
+from .tuning.fitting import Tuned, tune
 
 __version__: str
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "image",
     "load",
     "load_params",
+    "metrics",
     "network",
     "open_video",
     "person",

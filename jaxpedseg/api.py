@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Unpack
 
 from jaxpedseg.io.errors import InputError, log
-from jaxpedseg.io.folder import claimed
-from jaxpedseg.io.loading import Result, collect, load
-from jaxpedseg.io.reader import Video
-from jaxpedseg.io.writer import Summary, write_result
-from jaxpedseg.pipelines.foreground import ForegroundOptions, stream_foreground
-from jaxpedseg.pipelines.many import each_stream
-from jaxpedseg.pipelines.people import Options, stream
-from jaxpedseg.pipelines.settings import files_among
-from jaxpedseg.pipelines.stream import Stream
-from jaxpedseg.results import FrameResult
+from jaxpedseg.io.video.reader import Video
+from jaxpedseg.pipeline.foreground import ForegroundOptions, stream_foreground
+from jaxpedseg.pipeline.many import each_stream
+from jaxpedseg.pipeline.people import Options, stream
+from jaxpedseg.pipeline.settings import files_among
+from jaxpedseg.pipeline.stream import Stream
+from jaxpedseg.results.folder import claimed
+from jaxpedseg.results.frames import FrameResult
+from jaxpedseg.results.loading import Result, collect, load
+from jaxpedseg.results.writer import Summary, write_result
 
 
 def run(

@@ -8,6 +8,7 @@ first column and row, so that its centre is at `left + (width - 1) / 2`.
 from typing import TypeAlias
 
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Float, UInt8
 
 Scalar: TypeAlias = float | Float[Array, ""]
@@ -17,6 +18,9 @@ Plane: TypeAlias = Float[Array, "height width"]
 Point: TypeAlias = Float[Array, "2"]
 Box: TypeAlias = Float[Array, "4"]
 Boxes: TypeAlias = Float[Array, "*boxes 4"]
+
+barrier = lax.optimization_barrier
+"""Compute a value once. Without this, XLA repeats its arithmetic inside every loop that uses it."""
 
 
 def box_centre(box: Boxes) -> Float[Array, "*boxes 2"]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from jaxpedseg.image import MattingParams, bayesian_matte
-from jaxpedseg.results import SOFT_EDGE, Matte
+from jaxpedseg.results.person import SOFT_EDGE, Matte
 
 # Tiles have one size, so that one compilation serves people of any size.
 _CORE, _HALO = 44, 10

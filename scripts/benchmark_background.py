@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 
 from jaxpedseg import background, open_video, stream_foreground
-from jaxpedseg.metrics import Overlap, overlap
+from jaxpedseg.evaluation.metrics import Overlap, overlap
 
 UNSCORED = 255
 SETTLING_CLIP, EMPTY_FRAMES = "waving-trees", 240

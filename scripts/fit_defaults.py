@@ -20,11 +20,11 @@ from labelled_clips import error_of, scored, write_labels
 
 from jaxpedseg import scene, tuning
 from jaxpedseg.person import appearance, weights
-from jaxpedseg.tuner.batches import Descent
-from jaxpedseg.tuner.lessons import evenly
-from jaxpedseg.tuner.rounds import Stage, search
-from jaxpedseg.tuner.schedule import Schedule
-from jaxpedseg.tuner.trials import Labelled, Trial
+from jaxpedseg.tuning.fitting.batches import Descent
+from jaxpedseg.tuning.fitting.dataset import evenly
+from jaxpedseg.tuning.fitting.rounds import Stage, search
+from jaxpedseg.tuning.fitting.schedule import Schedule
+from jaxpedseg.tuning.fitting.trials import LabelledClip, Trial
 
 SCHEDULE = Schedule(rounds=1, steps=140, batch=11, span=3, rate=0.06)
 TAUGHT, REPLAY_BYTES = 24, 2400 << 20  # frames of each run, and the memory for all runs
@@ -35,7 +35,7 @@ FREE = tuning.chosen(["cues"])
 class Case(NamedTuple):
     clip: str
     task: str
-    labelled: Labelled
+    labelled: LabelledClip
 
 
 def loosened(boxes: Path) -> np.ndarray:
@@ -56,8 +56,8 @@ def cases(clips: Path, scratch: Path) -> Iterator[Case]:
         for task, boxes in runs.items():
             labels = write_labels(clip, scratch / clip.name / task, None, ids=boxes is not None)
             labelled = scored(clip, boxes, scene.Config(), labels)
-            peopled = [frame for frame, area in labelled.lessons.areas.items() if area]
-            labelled.lessons.taught = [peopled[index] for index in evenly(len(peopled), TAUGHT)]
+            peopled = [frame for frame, area in labelled.dataset.areas.items() if area]
+            labelled.dataset.training = [peopled[index] for index in evenly(len(peopled), TAUGHT)]
             yield Case(clip.name, task, labelled)
 
 
@@ -80,9 +80,9 @@ def fitted_without(clip: str, runs: list[Case], start: Trial) -> scene.Params:
 def write(params: scene.Params) -> None:
     """Replace the numbers in place, which keeps the comments beside them."""
     for module, pattern, values in (
-        (weights, r"(?m)^(    (\w+): Scalar = )\S+", params.person.fixed),
+        (weights, r"(?m)^(    (\w+): \w+ = )\S+", params.person.fixed),
         (weights, r"(?m)^(    (\w+)=)[^,]+", params.person.moving),
-        (appearance, r"(?m)^(    (\w+): Scalar = )\S+", params.person.learning),
+        (appearance, r"(?m)^(    (\w+): \w+ = )\S+", params.person.learning),
     ):
         file = Path(inspect.getfile(module))
         file.write_text(

@@ -10,11 +10,9 @@ import numpy as np
 
 from jaxpedseg import scene
 from jaxpedseg.io.boxes import Boxes
-from jaxpedseg.io.folder import IGNORE, MASKS
-from jaxpedseg.io.pictures import encode_mask
-from jaxpedseg.tuner.footage import Footage
-from jaxpedseg.tuner.lessons import read_lessons
-from jaxpedseg.tuner.trials import Labelled
+from jaxpedseg.results.folder import IGNORE, MASKS
+from jaxpedseg.results.pictures import encode_mask
+from jaxpedseg.tuning.fitting.trials import LabelledClip
 
 UNSCORED = 255
 
@@ -36,12 +34,11 @@ def write_labels(clip: Path, folder: Path, frames: Collection[int] | None, ids: 
     return folder
 
 
-def scored(clip: Path, boxes: Boxes | None, config: scene.Config, labels: Path) -> Labelled:
+def scored(clip: Path, boxes: Boxes | None, config: scene.Config, labels: Path) -> LabelledClip:
     """The clip, with every labelled frame counting in its errors."""
-    footage = Footage(clip / "video.mp4", boxes, config)
-    lessons = read_lessons(labels, footage.clip)
-    lessons.held_back = sorted(lessons.areas)
-    return Labelled(footage, lessons)
+    labelled = LabelledClip(clip / "video.mp4", labels, boxes, config)
+    labelled.dataset.held_back = sorted(labelled.dataset.areas)
+    return labelled
 
 
 def error_of(errors: dict[str, float]) -> float:

@@ -16,20 +16,20 @@ from labelled_clips import UNSCORED, error_of, read_masks, scored, write_labels
 
 from jaxpedseg import scene, tuning
 from jaxpedseg.io.params import presets
-from jaxpedseg.tuner import tune
-from jaxpedseg.tuner.lessons import evenly
-from jaxpedseg.tuner.trials import Labelled
+from jaxpedseg.tuning.fitting import tune
+from jaxpedseg.tuning.fitting.dataset import evenly
+from jaxpedseg.tuning.fitting.trials import LabelledClip
 
 LABELLED = 10
 SPREADS = (0.1, 0.3, 1.0)  # of the offsets that random search tries
 
 
-def error(clip: Labelled, params: scene.Params) -> float:
+def error(clip: LabelledClip, params: scene.Params) -> float:
     return error_of(clip.run(params).held_back)
 
 
 def random_search(
-    clip: Labelled, start: scene.Params, free: tuple[str, ...], seconds: float
+    clip: LabelledClip, start: scene.Params, free: tuple[str, ...], seconds: float
 ) -> tuple[scene.Params, int]:
     """Hill climbing: keep a random change if a run with it is better on the labelled frames."""
     random, end = np.random.default_rng(0), time.process_time() + seconds
@@ -56,11 +56,9 @@ def measure(clip: Path, options: argparse.Namespace, scratch: Path) -> str:
     labels = write_labels(clip, scratch / "ten", ten, ids=given)
     unseen = scored(clip, boxes, config, write_labels(clip, scratch / "rest", rest, ids=given))
 
-    if not options.paper:  # The same masks, from the program that tuning compiles anyway.
-        start = tuning.with_blank_retouch(start)
     # Both methods need the compiled run, so that is timed apart.
     began = time.perf_counter()
-    next(unseen.footage.run(start, 1))
+    next(unseen.tracking.reports(start))
     compiled, cpu = time.perf_counter(), time.process_time()
     tuned = tune(clip / "video.mp4", labels, boxes=boxes, params=preset, free=free)
     ended, cpu = time.perf_counter(), time.process_time() - cpu

@@ -25,7 +25,7 @@ def network_alone() -> scene.Params:
             fit=tracks.fit._replace(samples=1e-3),
             birth=tracks.birth._replace(threshold=100.0, interval=tracks.birth.moving_interval),
             score=tracks.score._replace(foreground=0.0),
-            fate=tracks.fate._replace(support=100.0),
+            lifecycle=tracks.lifecycle._replace(support=100.0),
         ),
     )
 

@@ -20,11 +20,12 @@ import jax
 import numpy as np
 
 import jaxpedseg
-from jaxpedseg import background, metrics, person, scene
+from jaxpedseg import background, person, scene
+from jaxpedseg.evaluation import metrics
 from jaxpedseg.image import guided_filter, sample_window, to_grey
 from jaxpedseg.io.boxes import read_boxes
-from jaxpedseg.io.labels import Labels
 from jaxpedseg.person import cues, segmenter
+from jaxpedseg.results.labels import Labels
 
 PRESETS = {"paper": scene.PAPER, "default": (scene.Config(), scene.Params())}
 SETS = ("weizmann", "davis", "kitti")

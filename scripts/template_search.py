@@ -16,7 +16,7 @@ import numpy as np
 from jaxpedseg import shape
 from jaxpedseg.image import Window, sample_window
 from jaxpedseg.io.boxes import read_boxes
-from jaxpedseg.io.reader import open_video
+from jaxpedseg.io.video.reader import open_video
 
 CROP = (192, 192)
 CROP_HEIGHT = 144  # of the person in it

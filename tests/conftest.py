@@ -1,5 +1,6 @@
 import os
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -10,17 +11,27 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-# The files that compile for longest, which start first so that neither worker is left waiting.
-SLOWEST = ("test_gradients.py", "test_api.py", "test_tune.py", "test_scene.py", "test_evidence.py")
+# These share the compiled scene, so one worker takes them all, and the other starts on the slowest.
+SCENE = ("test_api", "test_tune", "test_poses", "test_situations", "test_manual", "test_scores")
+SLOWEST = ("test_gradients", "test_prompts", "test_scene")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    order = {name: place for place, name in enumerate(SLOWEST)}
-    items.sort(key=lambda item: order.get(item.path.name, len(order)))
+    order = {name: place for place, name in enumerate(SCENE + SLOWEST)}
+    items.sort(key=lambda item: order.get(item.path.stem, len(order)))
+    for item in items:
+        own = f"{item.path.parent.name}-{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group("scene" if item.path.stem in SCENE else own))
 
 
 def pytest_configure(config):
     """Workers and subprocesses share compiled programs, and the user's own cache stays as it is."""
+    flags = ["--xla_backend_optimization_level=1", os.getenv("XLA_FLAGS", "")]  # compiles sooner
+    if version("jaxlib").startswith("0.10."):  # Its older code generator takes half the time.
+        flags.append("--xla_cpu_use_fusion_emitters=false")
+    os.environ["XLA_FLAGS"] = " ".join(filter(None, flags))
+    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.3"
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         cache = tempfile.TemporaryDirectory(prefix="jaxpedseg-tests-")
         config.add_cleanup(cache.cleanup)
@@ -38,7 +49,7 @@ def clips():
 
 @pytest.fixture(scope="session")
 def clip():
-    """The demo's street, small. Tests that run it share one compiled scene."""
+    """The demo's street, small."""
     from jaxpedseg import synthetic
 
     return synthetic.render(synthetic.demo_scene(size=(320, 180), frames=40))
@@ -46,7 +57,7 @@ def clip():
 
 @pytest.fixture(scope="module")
 def video(clip, tmp_path_factory):
-    from jaxpedseg.io.movie import MovieWriter
+    from jaxpedseg.io.video.movie import MovieWriter
 
     path = tmp_path_factory.mktemp("input") / "street.mp4"
     with MovieWriter(path, clip.fps, crf=12) as movie:

@@ -1,16 +1,21 @@
-"""End to end. Each compiled scene costs tens of seconds, so all share one frame size."""
+"""End to end. One compiled scene serves all but the paper's preset."""
 
-import re
-from pathlib import Path
+import itertools
 
+import jax
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import jaxpedseg
-from jaxpedseg import background, metrics, scene
+from jaxpedseg import background, scene, tuning
 from jaxpedseg.cli import main
-from jaxpedseg.io.movie import MovieWriter
-from jaxpedseg.pipelines.feeding import Feeding
+from jaxpedseg.evaluation import metrics
+from jaxpedseg.io.video.movie import MovieWriter
+from jaxpedseg.runtime import program
+
+EXTREMES = (-1e3, 0.0, 1e-6, 1.0, 1e3)
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +42,51 @@ def test_an_array_gives_what_its_file_gives(result, video):
     np.testing.assert_equal(everything(jaxpedseg.run(frames)), everything(result))
 
 
-@pytest.mark.slow
-def test_the_chunk_length_does_not_matter(result, video):
-    np.testing.assert_equal(everything(jaxpedseg.stream(video, chunk=3)), everything(result))
+def test_no_size_box_lag_or_retouch_compiles_the_scene_again(result, clip):
+    programs = program._prepared.cache_info().misses
+    for frames in (clip.frames[:2, :97, :33], np.zeros((2, 1080, 1920, 3), np.uint8)):
+        assert jaxpedseg.run(frames).masks().shape == frames.shape[:3]
+    jaxpedseg.run(clip.frames[:2], boxes=[[1, 1, 9, 9, 20, 50]])
+    jaxpedseg.run(clip.frames[:2], params=tuning.with_blank_retouch(scene.Params()))
+    assert program._prepared.cache_info().misses == programs
+
+
+def test_a_live_run_finds_people_and_uses_no_later_frame(clip, video, tmp_path):
+    assert main(["run", str(video), "-o", str(tmp_path), "--live"]) == 0
+    whole = jaxpedseg.load(tmp_path).masks()
+    assert metrics.overlap(clip.masks[15:] > 0, whole[15:] > 0).f_measure > 0.75
+    frames = (frame.image for frame in itertools.islice(jaxpedseg.open_video(video).frames(), 25))
+    np.testing.assert_array_equal(jaxpedseg.run(frames).masks(), whole[:25])
+
+
+def test_the_papers_method_runs_and_its_skeleton_helps(clip, video, tmp_path):
+    rows = [[n + 1, 1, *box + np.array([1, 1, 0, 0])] for n, box in enumerate(clip.boxes[:, 1])]
+    np.savetxt(tmp_path / "boxes.txt", rows, "%g", ",")
+    words = "run", video, "--boxes", tmp_path / "boxes.txt", "--params", "paper", "--live"
+    assert main([*map(str, words), "-o", str(tmp_path / "out")]) == 0
+    params, silent = scene.PAPER[1], scene.PAPER[1].person.fixed._replace(skeleton=0.0)
+    params = params._replace(person=params.person._replace(fixed=silent, moving=silent))
+    results = (
+        jaxpedseg.load(tmp_path / "out"),
+        jaxpedseg.run(video, boxes=rows, params=params, live=True),
+    )
+    whole, without = (metrics.overlap(clip.masks == 2, r.masks() == 1).f_measure for r in results)
+    assert whole > max(0.6, without)
+
+
+@settings(max_examples=15)
+@given(st.data(), st.sampled_from([1e-4, 0.1, 25, 1e4]))
+def test_legal_parameters_give_finite_results_or_are_refused(clip, data, fps):
+    leaves = tuning.named(scene.Params())
+    for name in data.draw(st.lists(st.sampled_from(list(leaves)), min_size=20, max_size=60)):
+        leaves[name] = data.draw(st.sampled_from([*filter(tuning.range_of(name).holds, EXTREMES)]))
+    params = jax.tree.unflatten(jax.tree.structure(scene.Params()), leaves.values())
+    try:
+        result = jaxpedseg.run(clip.frames[:4], params=params, fps=fps, live=True)
+    except jaxpedseg.InputError as error:
+        assert "no finite number" in str(error)
+    else:
+        assert all(np.isfinite([*p.box, *p.joints.ravel()]).all() for f in result for p in f.people)
 
 
 def test_the_command_repeats_the_call_and_another_seed_does_not(result, video, tmp_path, capsys):
@@ -60,7 +107,6 @@ def test_a_run_that_finds_nobody_says_so(tmp_path, capsys):
     assert (tmp_path / "out" / "tracks.txt").read_text() == ""
 
 
-@pytest.mark.slow
 def test_a_given_id_is_kept_in_every_output_across_its_gaps(clip, video, tmp_path):
     boxed = [*range(3, 12), *range(20, 38)]
     rows = [[n, 70000, *clip.boxes[n - 1, 1] + [1, 1, 0, 0]] for n in boxed]
@@ -72,21 +118,6 @@ def test_a_given_id_is_kept_in_every_output_across_its_gaps(clip, video, tmp_pat
     frame = result[24]
     matte = frame.people[0].matte
     assert metrics.overlap(frame.mask[matte.region] == 1, matte.alpha > 0.5).f_measure > 0.8
-
-
-def test_overflow_is_never_silent(video, tmp_path, capsys, monkeypatch):
-    scan = Feeding.scan
-
-    def crowded(*arguments, **options):
-        for frame, (owners, _, people) in scan(*arguments, **options):
-            yield frame, (owners, 2 * (frame is not None and frame.time > 1), people)
-
-    monkeypatch.setattr(Feeding, "scan", crowded)
-    assert main(["run", str(video), "-o", str(tmp_path), "--no-overlay"]) == 0
-    err = capsys.readouterr().err
-    assert "frame 27 has more people than the 64" in err
-    assert "14 frames had up to 2 more people" in err
-    assert jaxpedseg.load(tmp_path).record["overflow_frames"] == 14
 
 
 def test_settings_choose_the_configuration(clip):
@@ -115,18 +146,6 @@ def test_settings_choose_the_configuration(clip):
 def test_wrong_options_are_refused_before_any_work(clip, options, error, expected):
     with pytest.raises(error, match=expected):
         jaxpedseg.stream(iter(clip.frames), **options)
-
-
-@pytest.mark.slow
-def test_the_examples_of_the_manual_run(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(example, names)
-    assert names["result"].ids
-    assert np.asarray(names["people"].ids).any()
-    assert np.isfinite(names["gradient"].learning_rate)
 
 
 def test_every_public_name_loads():

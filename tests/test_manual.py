@@ -1,4 +1,4 @@
-"""The manual's examples, on the frame size of test_api.py, whose compiled scene they share."""
+"""The manual's examples."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ import pytest
 from jaxpedseg import synthetic
 from jaxpedseg.cli import main
 from jaxpedseg.cli.arguments import parser
-from jaxpedseg.io.movie import MovieWriter
+from jaxpedseg.io.video.movie import MovieWriter
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,10 +7,11 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from jaxpedseg.arrays import Plane, Point, Scalar
-from jaxpedseg.background.planes import extend, keep, shrink, slopes, translate
+from jaxpedseg.arrays import Plane, Point, Scalar, barrier
 from jaxpedseg.background.settings import Params
 from jaxpedseg.image import box_planes
+from jaxpedseg.image.blocks import shrink
+from jaxpedseg.image.stencils import extend, slopes, translate
 
 Steps = Float[Array, "2 rows columns"]
 
@@ -34,44 +35,46 @@ def align(
     last: Point,
     pair: Float[Array, "2 rows columns"],
     clear: Plane,
-    unrest: Plane,
+    gradient_variance: Plane,
     margin: int,
 ) -> tuple[Point, Bool[Array, ""]]:
     """The offset of the first luma of `pair` from the second, and whether it is another view.
 
     The planes are at half size; the offsets and their `margin` are not. Lucas-Kanade starts from
     the `last` offset and from that of a coarse search, and heeds what is `clear` of foreground
-    and has little `unrest`.
+    and has little `gradient_variance`.
     """
     # Band-passed: smooth enough to interpolate, and blind to changes of light.
-    smooth = keep(box_planes(pair, 1))
-    detail, wanted = keep(smooth - box_planes(smooth, 3))
+    smooth = barrier(box_planes(pair, 1))
+    detail, wanted = barrier(smooth - box_planes(smooth, 3))
     reach, factor = margin // 2 + 2, 4 if 4 * wanted.size > LARGE_PIXELS else 2
     coarse = shrink(smooth, factor)
-    guess = factor * _search(params, keep(coarse - box_planes(coarse, 1)), reach // factor)
+    guess = factor * _search(params, barrier(coarse - box_planes(coarse, 1)), reach // factor)
     extended, noise = extend(detail, reach, 0.0), (params.align_noise / 4) ** 2
-    say = keep(clear / (1 + unrest / params.align_unrest_noise**2))
+    say = barrier(clear / (1 + gradient_variance / params.align_gradient_noise**2))
     descend = partial(_descend, params, extended=extended, reach=reach, wanted=wanted, say=say)
     found = lax.map(descend, jnp.stack([last / 2, guess]))
-    # A blank wall says nothing about the camera, and whoever is before it must not speak for it.
-    known = keep(_steps(wanted))
+    # A blank wall shows no camera motion, and people in front of it must not be taken for any.
+    known = barrier(_steps(wanted))
     telling = (jnp.abs(known) > params.align_noise / 2).mean((1, 2)) > params.blank_share
 
     def misfit(offset: Point) -> Array:
         error = (translate(extended, reach, offset) - wanted) ** 2
-        return keep(say * error / (error + noise)).mean()
+        return barrier(say * error / (error + noise)).mean()
 
     # A fixed camera should not follow the crowd, nor the noise: staying put gets a head start.
     candidates = jnp.concatenate([jnp.zeros_like(found[:1]), found * telling])
     best = candidates[jnp.argmin(lax.map(misfit, candidates) * (1 + params.align_gain * HANDICAPS))]
-    unmoved, moved = keep((_steps(detail), _steps(translate(extended, reach, best))))
+    unmoved, moved = barrier((_steps(detail), _steps(translate(extended, reach, best))))
     stayed, followed = (_rigid(params, seen, known) for seen in (unmoved, moved))
     # A river or a crowd can move as one, but if the camera moves then nothing stays behind.
     anchored = (stayed & ~followed).mean() > jnp.maximum(
         params.align_rigid_share / 2, params.align_anchor_share * (followed & ~stayed).mean()
     )
     # The lower of the two axes, since a pan keeps level edges.
-    shares = _agreement(moved, known, noise / 2, params.align_lasting_unrest * unrest[1:, 1:])
+    shares = _agreement(
+        moved, known, noise / 2, params.align_lasting_gradient * gradient_variance[1:, 1:]
+    )
     agreement = jnp.where(telling, shares, 1).min()
     rigid = jnp.maximum(stayed.mean(), followed.mean()) > params.align_rigid_share
     matched = rigid | (agreement >= params.lost_agreement)
@@ -85,17 +88,19 @@ def _steps(plane: Plane) -> Steps:
     return jnp.stack([plane[1:, 1:] - plane[1:, :-1], plane[1:, 1:] - plane[:-1, 1:]])
 
 
-def _agreement(seen: Steps, known: Steps, noise: Scalar, unrest: Plane) -> Float[Array, "2"]:
-    """For each axis, the share of the `known` steps above their `unrest` that are seen again."""
-    edges = known**2 / (known**2 + 4 * noise) * (known**2 > unrest)
+def _agreement(
+    seen: Steps, known: Steps, noise: Scalar, gradient_variance: Plane
+) -> Float[Array, "2"]:
+    """For each axis, the share of the `known` steps, above their variance, that are seen again."""
+    edges = known**2 / (known**2 + 4 * noise) * (known**2 > gradient_variance)
     kept = 2 * seen * known / (seen**2 + known**2 + noise)
-    found, sought = keep(jnp.stack([edges * kept, edges])).mean((2, 3))
+    found, sought = barrier(jnp.stack([edges * kept, edges])).mean((2, 3))
     return found / (sought + FAINT)
 
 
 def _rigid(params: Params, seen: Steps, known: Steps) -> Bool[Array, "cell_rows cell_columns"]:
     """The cells whose texture is in place along both axes, however faint it is."""
-    surplus = keep(2 * seen * known - params.align_rigid_match * (seen**2 + known**2 + FAINT))
+    surplus = barrier(2 * seen * known - params.align_rigid_match * (seen**2 + known**2 + FAINT))
     return (shrink(surplus, CELL) > 0).all(0)
 
 
@@ -104,7 +109,7 @@ def _rippling(params: Params, change: Plane, noise: Scalar) -> Float[Array, ""]:
 
     Ripples, rain and noise average out within a cell. Another view does not.
     """
-    mean, energy = shrink(keep(jnp.stack([change, change**2])), CELL)
+    mean, energy = shrink(barrier(jnp.stack([change, change**2])), CELL)
     changed = energy / (energy + noise)
     return (changed * ((mean - mean.mean()) ** 2 < params.align_tone_share * energy)).sum() / (
         changed.sum() + FAINT
@@ -116,10 +121,10 @@ def _search(params: Params, pair: Float[Array, "2 rows columns"], reach: int) ->
     seen, wanted = pair
     rows, columns = wanted.shape
     extended, steps = extend(seen, reach, 0.0), range(2 * reach + 1)
-    across = keep(jnp.stack([extended[:, i : i + columns] for i in steps], axis=1))
+    across = barrier(jnp.stack([extended[:, i : i + columns] for i in steps], axis=1))
     moved = jnp.stack([across[i : i + rows] for i in steps])
     error = (moved - wanted[:, None]) ** 2
-    cost = keep(error / (error + params.align_noise**2)).sum(1).sum(-1)
+    cost = barrier(error / (error + params.align_noise**2)).sum(1).sum(-1)
     offsets = np.indices(cost.shape).reshape(2, -1)[::-1].T.astype(np.float32) - reach
     return jnp.asarray(offsets)[jnp.argmin(cost.ravel() + TIE_BREAK * np.hypot(*offsets.T))]
 
@@ -128,12 +133,12 @@ def _descend(
     params: Params, offset: Point, extended: Array, reach: int, wanted: Plane, say: Plane
 ) -> Point:
     dx, dy = slopes(wanted)
-    products, gradient = keep((jnp.stack([dx * dx, dx * dy, dy * dy]), jnp.stack([dx, dy])))
+    products, gradient = barrier((jnp.stack([dx * dx, dx * dy, dy * dy]), jnp.stack([dx, dy])))
 
     def improve(carry: tuple[Point, Array, Array]) -> tuple[Point, Array, Array]:
         offset, _, count = carry
         error = translate(extended, reach, offset) - wanted
-        weight = keep(say / (1 + (error / params.align_noise) ** 2))
+        weight = barrier(say / (1 + (error / params.align_noise) ** 2))
         xx, xy, yy = jnp.tensordot(products, weight) / weight.size
         xe, ye = jnp.tensordot(gradient, weight * error) / weight.size
         xx, yy = xx + DAMPING, yy + DAMPING

@@ -8,34 +8,28 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from jaxpedseg.arrays import Plane, Point
+from jaxpedseg.arrays import Plane, Point, barrier
 from jaxpedseg.background.alignment import CELL, align
-from jaxpedseg.background.planes import (
-    BLACK,
-    CLIPPED,
-    Colours,
-    extend,
-    keep,
-    shrink,
-    to_rgb,
-    to_ycc,
-    translate,
-)
+from jaxpedseg.background.colours import BLACK, CLIPPED, Colours, to_rgb, to_ycc
 from jaxpedseg.background.settings import Config, Params
+from jaxpedseg.image.blocks import shrink
+from jaxpedseg.image.stencils import extend, translate
 
 GAIN_LIMIT = 4.0
 """Beyond this the lights have gone out, and undoing that would only magnify noise."""
-COVERED_SAY = 0.05
-"""The say on the camera that is left to a pixel under the foreground."""
+COVERED_WEIGHT = 0.05
+"""The weight in registration of a pixel under the foreground."""
 GAIN_WIDTHS = np.array([16, 4, 2, 1, 1], np.float32)
 """In `exposure_noise`s: how far from the gain a ratio still counts, in each round."""
 WELL_LIT = 0.3
-"""Darker values have less of a say on the gain."""
+"""Darker values have less weight in the gain."""
 FLAT = 1e-5
 """A cell whose luma has less variance is of one colour."""
+SHAKE_SHARE = 0.1  # of the longer side: a larger offset is no shake
+GAIN_STRIDE = 6  # the gain is measured on every so many pixels
 
 
-class View(NamedTuple):
+class Viewpoint(NamedTuple):
     """The scenery at x in the model is at x + offset in the frame, and `gain` times as bright."""
 
     offset: Point
@@ -45,7 +39,7 @@ class View(NamedTuple):
 class Registration(NamedTuple):
     """A frame in the model's view."""
 
-    view: View
+    view: Viewpoint
     colour: Colours
     """YCbCr."""
     lost: Bool[Array, ""]
@@ -56,54 +50,56 @@ class Registration(NamedTuple):
     """The picture was learned from such frames, and this is not one."""
 
 
-def home() -> View:
+def home() -> Viewpoint:
     """The model's own view."""
-    return View(jnp.zeros(2, jnp.float32), jnp.ones(3, jnp.float32))
+    return Viewpoint(jnp.zeros(2, jnp.float32), jnp.ones(3, jnp.float32))
 
 
 def margin(shape: tuple[int, ...]) -> int:
     """The largest offset that is still shake, in pixels."""
-    return max(shape[-2:]) // 10 + 2
+    return int(SHAKE_SHARE * max(shape[-2:])) + 2
 
 
 def register(
     config: Config,
     params: Params,
-    last: View,
+    last: Viewpoint,
     rgb: Colours,
     picture: Colours,
     covered: Plane,
-    unrest: Plane,
+    gradient_variance: Plane,
 ) -> Registration:
     """Bring a frame into the view of the background `picture`, starting from the `last` view.
 
-    Pixels lately `covered` by foreground have less of a say, and so have those with much `unrest`.
+    Pixels lately `covered` by foreground have less weight, as have those whose slopes vary.
     """
     offset, gain = last
     lost = blank_frame = blank_picture = jnp.array(False)
-    clear = 1 - (1 - COVERED_SAY) * shrink(covered, 2)
+    clear = 1 - (1 - COVERED_WEIGHT) * shrink(covered, 2)
     pair = lax.stop_gradient(shrink(jnp.stack([to_ycc(rgb)[0], picture[0]]), 2))
     if config.exposure:
         blank_frame, blank_picture = _blank(params, pair)
     if config.align:
-        pair = keep(
+        pair = barrier(
             pair / jnp.stack([to_ycc(gain[:, None, None])[0], jnp.ones((1, 1), jnp.float32)])
         )
         reach = margin(rgb.shape)
         offset, lost = align(
-            *lax.stop_gradient((params, offset, pair, clear, shrink(unrest, 2))), reach
+            *lax.stop_gradient((params, offset, pair, clear, shrink(gradient_variance, 2))), reach
         )
         lost |= jnp.abs(offset).max() > reach - 1
         rgb = _moved(rgb, offset, 0.0)
     if config.exposure:
         scenery = to_rgb(picture)
-        gain = _gain(*lax.stop_gradient((params, gain, rgb, scenery, clear, unrest)))
+        gain = _gain(*lax.stop_gradient((params, gain, rgb, scenery, clear, gradient_variance)))
         rgb = _expose(rgb, scenery, gain[:, None, None])
-    colour = to_ycc(keep(rgb))
+    colour = to_ycc(barrier(rgb))
     if config.align:
         colour = jnp.where(overlap(offset, colour.shape), colour, picture)
-    view = jax.tree.map(lambda old, new: jnp.where(blank_frame, old, new), last, View(offset, gain))
-    return Registration(view, keep(colour), lost | blank_frame, blank_frame, blank_picture)
+    view = jax.tree.map(
+        lambda old, new: jnp.where(blank_frame, old, new), last, Viewpoint(offset, gain)
+    )
+    return Registration(view, barrier(colour), lost | blank_frame, blank_frame, blank_picture)
 
 
 def to_frame(planes: Array, offset: Point) -> Array:
@@ -132,13 +128,13 @@ def beyond(offset: Point, shape: tuple[int, ...], rim: Point | float = 0.0) -> P
     last = jnp.array(shape[:-3:-1], jnp.float32) - 1 - rim
     first = jnp.zeros(2, jnp.float32) + rim
     x, y = (jnp.arange(shape[-1 - axis], dtype=jnp.float32) + offset[axis] for axis in range(2))
-    x, y = keep((x - jnp.clip(x, first[0], last[0]), y - jnp.clip(y, first[1], last[1])))
+    x, y = barrier((x - jnp.clip(x, first[0], last[0]), y - jnp.clip(y, first[1], last[1])))
     return jnp.abs(x) + jnp.abs(y)[:, None]
 
 
 def _blank(params: Params, pair: Float[Array, "2 rows columns"]) -> Bool[Array, "2"]:
     """Whether each of two lumas is, over most of its area, far darker or flatter than the other."""
-    mean, square = shrink(keep(jnp.stack([pair, pair**2])), CELL)
+    mean, square = shrink(barrier(jnp.stack([pair, pair**2])), CELL)
     variance = square - mean**2
     darker = GAIN_LIMIT * mean + BLACK < mean[::-1]
     flatter = (variance < FLAT) & (variance[::-1] > GAIN_LIMIT**2 * jnp.maximum(variance, FLAT / 4))
@@ -146,15 +142,30 @@ def _blank(params: Params, pair: Float[Array, "2 rows columns"]) -> Bool[Array, 
 
 
 def _gain(
-    params: Params, gain: Array, rgb: Colours, scenery: Colours, clear: Plane, unrest: Plane
+    params: Params,
+    gain: Array,
+    rgb: Colours,
+    scenery: Colours,
+    clear: Plane,
+    gradient_variance: Plane,
 ) -> Array:
     """The commonest ratio of frame to picture in each channel, by ever narrower reweighting."""
-    seen, known = keep(tuple(jnp.maximum(x[:, ::6, ::6], BLACK / 2) for x in (rgb, scenery)))
+    seen, known = barrier(
+        tuple(jnp.maximum(x[:, ::GAIN_STRIDE, ::GAIN_STRIDE], BLACK / 2) for x in (rgb, scenery))
+    )
     # Alike in frame and picture: to favour the picture's glints would make water seem to darken.
     light = jnp.minimum(jnp.sqrt(seen * known), WELL_LIT) - BLACK / 2
-    usable = (jnp.maximum(seen, known) < CLIPPED) * clear[::3, ::3] * light
-    ratio, usable, scatter = keep(
-        (jnp.log(seen / known), usable, unrest[::6, ::6] / (seen * known))
+    usable = (
+        (jnp.maximum(seen, known) < CLIPPED)
+        * clear[:: GAIN_STRIDE // 2, :: GAIN_STRIDE // 2]
+        * light
+    )
+    ratio, usable, scatter = barrier(
+        (
+            jnp.log(seen / known),
+            usable,
+            gradient_variance[::GAIN_STRIDE, ::GAIN_STRIDE] / (seen * known),
+        )
     )
 
     def improve(level: Array, width: Array) -> tuple[Array, None]:

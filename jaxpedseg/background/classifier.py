@@ -4,39 +4,36 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxpedseg.arrays import Frame, Plane
+from jaxpedseg.arrays import Frame, Plane, barrier
 from jaxpedseg.background import shadows
+from jaxpedseg.background.comparison import Comparison
 from jaxpedseg.background.evidence import evidence
 from jaxpedseg.background.learning import Scenery
-from jaxpedseg.background.planes import (
-    dilate,
-    enlarge,
-    extend,
-    keep,
-    shrink,
-    upsample,
-    whole_blocks,
-)
 from jaxpedseg.background.settings import Config, Params
-from jaxpedseg.background.sight import Sight
 from jaxpedseg.image import box_planes
+from jaxpedseg.image.blocks import enlarge, shrink, upsample, whole_blocks
+from jaxpedseg.image.guided import window_fits
+from jaxpedseg.image.stencils import dilate, extend
 
 LIMIT = 8.0
 """The bound on the final log odds."""
+NEAR_ROWS, FAR_ROWS = 3, 7  # above and below a pixel, where its context is read
 
 
 def classify(
-    config: Config, params: Params, scenery: Scenery, sight: Sight, before: Plane
+    config: Config, params: Params, scenery: Scenery, comparison: Comparison, before: Plane
 ) -> Plane:
     """The log odds of the foreground. `before` is the last frame's probability."""
-    odds = bayes(params, evidence(config, params, scenery.modes, scenery.covariance, sight))
+    odds = bayes(params, evidence(config, params, scenery.modes, scenery.covariance, comparison))
     if config.context:
-        shade = shadows.shade(params, scenery.modes, sight) if config.shadows else jnp.float32(0)
+        shade = (
+            shadows.shade(params, scenery.modes, comparison) if config.shadows else jnp.float32(0)
+        )
         odds = in_context(params, odds, shade, before)
         if config.shadows:
-            umbra = shadows.umbra(params, scenery.modes, sight, jax.nn.sigmoid(odds))
+            umbra = shadows.umbra(params, scenery.modes, comparison, jax.nn.sigmoid(odds))
             odds -= params.umbra_weight * umbra
-    return keep(LIMIT * jnp.tanh(odds / LIMIT))
+    return barrier(LIMIT * jnp.tanh(odds / LIMIT))
 
 
 def bayes(params: Params, evidence: Plane) -> Plane:
@@ -56,22 +53,22 @@ def bayes(params: Params, evidence: Plane) -> Plane:
     corners = at(-1, -1) + at(1, -1) + at(-1, 1) + at(1, 1)
     prior = jnp.exp(-sides * params.side_penalty - corners * params.corner_penalty)
     median = jnp.exp(-2 * (params.side_penalty + params.corner_penalty))
-    return keep(fixed + params.balance * jnp.log(prior + (1 - median)))
+    return barrier(fixed + params.balance * jnp.log(prior + (1 - median)))
 
 
 def in_context(params: Params, odds: Plane, shade: Plane, before: Plane) -> Plane:
-    """Add the say of what is above and below, of foreground on all sides, and of the last frame.
+    """Add the votes of what is above and below, of foreground on all sides, and of the last frame.
 
     Bodies are upright, whereas shadows lie flat. So a colour that could be `shade` is part of a
     body if something solid is below it, and otherwise a shadow.
     """
-    vote = keep(jnp.tanh(odds / 2))
-    near = keep(box_planes(vote, 2))
-    solid = keep(box_planes(keep((1 + vote) / 2 * (1 - shade)), 2))
+    vote = barrier(jnp.tanh(odds / 2))
+    near = barrier(box_planes(vote, 2))
+    solid = barrier(box_planes(barrier((1 + vote) / 2 * (1 - shade)), 2))
     beside = dilate(shrink(near, 2), 2)
-    around = keep(params.beside_weight * beside - params.enclosed_weight * dilate(-beside, 2))
+    around = barrier(params.beside_weight * beside - params.enclosed_weight * dilate(-beside, 2))
     above, below = _above_and_below(near)
-    return keep(
+    return barrier(
         params.own_weight * odds
         + params.above_weight * above
         + params.below_weight * below
@@ -83,10 +80,14 @@ def in_context(params: Params, odds: Plane, shade: Plane, before: Plane) -> Plan
 
 
 def _above_and_below(plane: Plane) -> tuple[Plane, Plane]:
-    """The mean of the values 3 and 7 rows up, and of those 3 and 7 rows down."""
+    """The mean of a near and a far value above each pixel, and the same below it."""
     rows = len(plane)
-    tall = keep(plane[np.clip(np.arange(-7, rows + 7), 0, rows - 1)])
-    return (tall[:rows] + tall[4 : 4 + rows]) / 2, (tall[10 : 10 + rows] + tall[14:]) / 2
+    tall = barrier(plane[np.clip(np.arange(-FAR_ROWS, rows + FAR_ROWS), 0, rows - 1)])
+    above, below = (
+        sum(tall[FAR_ROWS + way * reach :][:rows] for reach in (NEAR_ROWS, FAR_ROWS)) / 2
+        for way in (-1, 1)
+    )
+    return jnp.asarray(above), jnp.asarray(below)
 
 
 def restore_edges(params: Params, odds: Plane, guide: Plane, frame: Frame, factor: int) -> Plane:
@@ -94,16 +95,13 @@ def restore_edges(params: Params, odds: Plane, guide: Plane, frame: Frame, facto
 
     `guide` is the sum of the frame's channels at the working size.
     """
-    probability = keep(jax.nn.sigmoid(odds))
+    probability = barrier(jax.nn.sigmoid(odds))
     if factor == 1:
         return probability
-    mean, level = keep((box_planes(guide, 1), box_planes(probability, 1)))
-    variance = box_planes(guide**2, 1) - mean**2
-    covariance = box_planes(guide * probability, 1) - mean * level
-    slope = keep(covariance / (jnp.maximum(variance, 0) + 9 * params.edge_epsilon))
-    base = keep(probability - slope * guide)
-    sharp = keep(sum(frame[..., c].astype(jnp.float32) for c in range(3)))
+    slope = barrier(window_fits(guide[None] / 3, 1, params.edge_epsilon)(probability)[0] / 3)
+    base = barrier(probability - slope * guide)
+    sharp = barrier(sum(frame[..., c].astype(jnp.float32) for c in range(3)))
     sharp = whole_blocks(sharp, factor).reshape(len(odds), factor, -1)
     lifted = enlarge(slope / 255, factor) * sharp + enlarge(base, factor)
     height, width = frame.shape[:2]
-    return jnp.clip(keep(lifted).reshape(-1, sharp.shape[-1])[:height, :width], 0, 1)
+    return jnp.clip(barrier(lifted).reshape(-1, sharp.shape[-1])[:height, :width], 0, 1)

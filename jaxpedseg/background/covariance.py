@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Plane
-from jaxpedseg.background.planes import Colours
+from jaxpedseg.background.colours import Colours
 
 Covariance = Float[Array, "6 rows columns"]
 """The variances of Y, Cb and Cr, and then the covariances of Y and Cb, Y and Cr, and Cb and Cr."""

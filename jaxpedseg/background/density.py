@@ -8,8 +8,9 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
-from jaxpedseg.arrays import Plane, Scalar
-from jaxpedseg.background.planes import Colours, keep, total
+from jaxpedseg.arrays import Plane, Scalar, barrier
+from jaxpedseg.background.colours import Colours
+from jaxpedseg.image.planes import total
 
 TINY = 1e-18
 """Keeps logarithms and quotients finite, and their gradients too, where a density underflows."""
@@ -73,13 +74,15 @@ def observe(modes: Modes, colour: Colours, rate: Plane, bandwidth: Array, reach:
     not a bit changes.
     """
     offset = colour - modes.mean
-    distance = keep(jnp.where(modes.weight > 0, squared_distance(offset, modes.variance), jnp.inf))
+    distance = barrier(
+        jnp.where(modes.weight > 0, squared_distance(offset, modes.variance), jnp.inf)
+    )
     matched = total(distance, jnp.minimum) <= reach**2
-    slot = keep(jnp.where(matched, _smallest(distance), _smallest(modes.weight)))
+    slot = barrier(jnp.where(matched, _smallest(distance), _smallest(modes.weight)))
     chosen = (_slot_numbers(len(distance)) == slot) & (rate > 0)
 
-    weight = keep(jnp.where(chosen & ~matched, 0, modes.weight * (1 - rate)) + chosen * rate)
-    share = keep(jnp.where(chosen, rate / jnp.maximum(weight, TINY), 0))[:, None]
+    weight = barrier(jnp.where(chosen & ~matched, 0, modes.weight * (1 - rate)) + chosen * rate)
+    share = barrier(jnp.where(chosen, rate / jnp.maximum(weight, TINY), 0))[:, None]
     mean = modes.mean + share * offset
     variance = (1 - share) * (modes.variance + share * offset**2) + share * bandwidth
     weight = weight / jnp.where(rate > 0, total(weight), 1)
@@ -88,9 +91,9 @@ def observe(modes: Modes, colour: Colours, rate: Plane, bandwidth: Array, reach:
 
 def heaviest_first(modes: Modes) -> Modes:
     """Exchange slot 0 with the heaviest slot."""
-    modes = keep(modes)
+    modes = barrier(modes)
     slots = _slot_numbers(len(modes.weight))
-    heaviest = keep(_smallest(-modes.weight))
+    heaviest = barrier(_smallest(-modes.weight))
 
     def exchange(field: Array) -> Array:
         number = slots.reshape(-1, *[1] * (field.ndim - 1))

@@ -8,32 +8,35 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, PyTree
 
-from jaxpedseg.arrays import Plane, Scalar
+from jaxpedseg.arrays import Plane, Scalar, barrier
+from jaxpedseg.background.colours import Colours, per_channel
+from jaxpedseg.background.comparison import Comparison, mismatch
 from jaxpedseg.background.covariance import Covariance, diagonal, mahalanobis, outer
 from jaxpedseg.background.density import Modes, observe, single_mode
 from jaxpedseg.background.ghosts import judge
 from jaxpedseg.background.meanshift import merge
-from jaxpedseg.background.planes import Colours, dilate, keep, per_channel, repeat, shrink
 from jaxpedseg.background.settings import Config, Params
-from jaxpedseg.background.sight import Sight, mismatch
 from jaxpedseg.image import box_planes
+from jaxpedseg.image.blocks import repeat, shrink
+from jaxpedseg.image.stencils import dilate
 
 Tree = TypeVar("Tree")
 
 NEAR = 0.35
 """A block of 2x2 pixels with more foreground than this has an object in it."""
+UNCOVERING = 4  # how much faster time as background takes from `Recent.covered`
 
 
 class Scenery(NamedTuple):
     """Everything that has been learned."""
 
     modes: Modes
-    unrest: Plane
+    gradient_variance: Plane
     """How much the slopes at each pixel usually differ from the picture's."""
     samples: Plane
     """How many frames each pixel has learned from."""
     covariance: Covariance
-    """Of `Sight.residual`."""
+    """Of `Comparison.residual`."""
 
 
 class Recent(NamedTuple):
@@ -64,14 +67,16 @@ def bandwidth(params: Params) -> Float[Array, "3 1 1"]:
 
 def first_sight(config: Config, params: Params, colour: Colours) -> Scenery:
     """Scenery seen once. Until it is known whether it sways, it is as wide as its surroundings."""
-    around = keep(jnp.maximum(box_planes(colour**2, 1) - box_planes(colour, 1) ** 2, 0))
+    around = barrier(jnp.maximum(box_planes(colour**2, 1) - box_planes(colour, 1) ** 2, 0))
     modes = single_mode(config.slots, colour, bandwidth(params) + params.first_sway**2 * around)
     covariance = diagonal(params.first_patch_share * around)
-    return Scenery(modes, params.first_unrest * around[0], jnp.ones_like(colour[0]), covariance)
+    return Scenery(
+        modes, params.first_gradient_variance * around[0], jnp.ones_like(colour[0]), covariance
+    )
 
 
-def sample_of(sight: Sight) -> Sample:
-    return Sample(sight.colour, sight.residual, mismatch(sight.edges))
+def sample_of(comparison: Comparison) -> Sample:
+    return Sample(comparison.colour, comparison.residual, mismatch(comparison.edges))
 
 
 def add_sample(
@@ -87,15 +92,15 @@ def add_sample(
 
     A pixel's first samples count equally, and later ones at the `least_rate`.
     """
-    rate = keep(usual * jnp.maximum(least_rate, 1 / (old.samples + 1)))
+    rate = barrier(usual * jnp.maximum(least_rate, 1 / (old.samples + 1)))
     kernel = bandwidth(params) + params.grain_bandwidth_share * grain
     share = jnp.maximum(rate, least_share)
     # Bounded, so that an object that went unnoticed does not widen the patch for good.
-    distance = keep(mahalanobis(sample.residual, old.covariance, kernel))
+    distance = barrier(mahalanobis(sample.residual, old.covariance, kernel))
     spread = outer(sample.residual) / (1 + distance / params.patch_limit**2)
     return Scenery(
         modes=observe(old.modes, sample.colour, share, kernel, params.match_reach),
-        unrest=old.unrest + rate * (sample.mismatch - old.unrest),
+        gradient_variance=old.gradient_variance + rate * (sample.mismatch - old.gradient_variance),
         samples=old.samples + usual,
         covariance=old.covariance + rate * (spread - old.covariance),
     )
@@ -105,13 +110,17 @@ def remember(params: Params, recent: Recent, luma: Plane, mask: Plane, dt: Scala
     """Advance each pixel's clocks."""
     same = jnp.abs(luma - recent.luma) < params.still_change
     luma, still = jnp.where(same, recent.luma, luma), jnp.where(same, recent.still + dt, 0)
-    covered = jnp.maximum(recent.covered + jnp.where(mask > 0.5, dt, -4 * dt), 0)
-    return keep(Recent(luma, mask, still, covered))
+    covered = jnp.maximum(recent.covered + jnp.where(mask > 0.5, dt, -UNCOVERING * dt), 0)
+    return barrier(Recent(luma, mask, still, covered))
 
 
-def select(params: Params, recent: Recent, sight: Sight, picture: Colours) -> tuple[Array, Array]:
+def select(
+    params: Params, recent: Recent, comparison: Comparison, picture: Colours
+) -> tuple[Array, Array]:
     """Each pixel's share of the usual learning, and whether it is to be absorbed at once."""
-    ghost, real = judge(params, recent.mask, sight.colour, picture, sight.unrest)
+    ghost, real = judge(
+        params, recent.mask, comparison.colour, picture, comparison.gradient_variance
+    )
     stale = (ghost & (recent.still > params.ghost_seconds)) | (recent.covered > params.patience)
     near = repeat(dilate(shrink(recent.mask, 2), 1), 2, real.shape) > NEAR
     # Beside an object there may be a camouflaged part of it, but in traffic there is little else.
@@ -122,7 +131,7 @@ def learn(
     config: Config,
     params: Params,
     scenery: Scenery,
-    sight: Sight,
+    comparison: Comparison,
     usual: Plane,
     absorbed: Plane,
     dt: Scalar,
@@ -137,13 +146,13 @@ def learn(
 
     def add(old: Scenery, sample: Sample, usual: Plane, absorbed: Plane) -> Scenery:
         at_once = params.absorption * absorbed
-        return add_sample(params, sight.grain, old, sample, usual, steady, at_once)
+        return add_sample(params, comparison.grain, old, sample, usual, steady, at_once)
 
     def tidy(modes: Modes) -> Modes:
         merged = merge(modes, config.mean_shift_steps, params.merge_tolerance, bandwidth(params))
         return jax.tree.map(lambda a, b: jnp.where(params.learning_rate > 0, a, b), merged, modes)
 
-    frame = sample_of(sight), usual, absorbed
+    frame = sample_of(comparison), usual, absorbed
     scenery = _in_strip(add, config.learning_pixels, turn, scenery, *frame)
     return scenery._replace(modes=_in_strip(tidy, config.merging_pixels, turn, scenery.modes))
 
@@ -172,4 +181,6 @@ def _in_strip(
             field, strip, top, field.ndim - 2, allow_negative_indices=False
         )
 
-    return jax.tree.map(paste, whole, keep(update(*keep(jax.tree.map(cut, (whole, *planes))))))
+    return jax.tree.map(
+        paste, whole, barrier(update(*barrier(jax.tree.map(cut, (whole, *planes)))))
+    )

@@ -6,15 +6,9 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
-from jaxpedseg.arrays import Scalar
-from jaxpedseg.background.density import (
-    TINY,
-    Modes,
-    gaussian,
-    heaviest_first,
-    squared_distance,
-)
-from jaxpedseg.background.planes import keep, total
+from jaxpedseg.arrays import Scalar, barrier
+from jaxpedseg.background.density import TINY, Modes, gaussian, heaviest_first, squared_distance
+from jaxpedseg.image.planes import total
 
 Points = Float[Array, "points 3 rows columns"]
 
@@ -26,7 +20,7 @@ def mean_shift(modes: Modes, points: Points, steps: int) -> Points:
         offset = modes.mean[:, None] - points
         variance = modes.variance[:, None]
         # Eq. 4, without the denominator, which cancels.
-        zeta = keep(modes.weight[:, None] * gaussian(offset, variance))
+        zeta = barrier(modes.weight[:, None] * gaussian(offset, variance))
         pull = zeta[:, :, None] / variance
         return points + total(pull * offset) / (total(pull) + TINY), None
 
@@ -39,7 +33,7 @@ def curvature(modes: Modes, points: Points, members: Array | float = 1.0) -> Poi
     `members`, of shape (slots, points, rows, columns), limits which modes count for each point.
     """
     offset, variance = modes.mean[:, None] - points, modes.variance[:, None]
-    height = keep(members * modes.weight[:, None] * gaussian(offset, variance))
+    height = barrier(members * modes.weight[:, None] * gaussian(offset, variance))
     return total(height[:, :, None] * (offset**2 / variance - 1) / variance)
 
 
@@ -62,10 +56,10 @@ def merge(modes: Modes, steps: int, tolerance: Scalar, floor: Array) -> Modes:
     peaks = mean_shift(modes, modes.mean, steps)
     members = _groups(modes, peaks, tolerance)
     shares = members * modes.weight[:, None]
-    weight, merged = keep((total(shares), total(members) > 1))
+    weight, merged = barrier((total(shares), total(members) > 1))
     safe_weight = jnp.maximum(weight, TINY)
 
-    hessian = keep(curvature(modes, peaks, members))
+    hessian = barrier(curvature(modes, peaks, members))
     peaked = (total(jnp.moveaxis(hessian, 1, 0), jnp.maximum) < -1e-6)[:, None]
     curved = variance_from_curvature(safe_weight, jnp.where(peaked, hessian, -1))
     spread = modes.variance[:, None] + (modes.mean[:, None] - peaks) ** 2
@@ -87,9 +81,9 @@ def _groups(modes: Modes, peaks: Points, tolerance: Scalar) -> Array:
     slots = len(peaks)
     narrower = jnp.minimum(modes.variance[:, None], modes.variance)
     near = squared_distance(peaks[:, None] - peaks, narrower) < tolerance**2
-    near = keep(near & (modes.weight > 0) & (modes.weight[:, None] > 0))
+    near = barrier(near & (modes.weight > 0) & (modes.weight[:, None] > 0))
     free, columns = jnp.ones(modes.weight.shape, bool), []
     for slot in range(slots):
         columns.append(free & free[slot] & near[:, slot])
         free &= ~columns[-1]
-    return keep(jnp.stack(columns, axis=1).astype(jnp.float32))
+    return barrier(jnp.stack(columns, axis=1).astype(jnp.float32))

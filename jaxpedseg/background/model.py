@@ -8,17 +8,19 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, UInt8
 
-from jaxpedseg.arrays import Frame, Plane, Point, Scalar
-from jaxpedseg.background import camera, classifier, course, learning
-from jaxpedseg.background.planes import Colours, extend, keep, to_planes, to_rgb, to_ycc, total
+from jaxpedseg.arrays import Frame, Plane, Point, Scalar, barrier
+from jaxpedseg.background import camera, classifier, learning, motion
+from jaxpedseg.background.colours import Colours, to_rgb, to_ycc
+from jaxpedseg.background.comparison import compare
 from jaxpedseg.background.priming import prime
 from jaxpedseg.background.settings import Config, Params, bounded
-from jaxpedseg.background.sight import look
-from jaxpedseg.image.checks import expect_shape
+from jaxpedseg.image.blocks import shrink_frame
+from jaxpedseg.image.checks import expect_frames, expect_shape
+from jaxpedseg.image.planes import total
+from jaxpedseg.image.stencils import extend
 
 Frames = UInt8[Array, "frames height width 3"]
 
-SMALLEST_SIDE = 16
 LONGEST_PAUSE = 1e6
 """Seconds. A longer `dt` changes nothing more, and could overflow the clocks."""
 
@@ -28,8 +30,8 @@ class State(NamedTuple):
 
     scenery: learning.Scenery
     recent: learning.Recent
-    view: camera.View
-    course: course.Course
+    view: camera.Viewpoint
+    motion: motion.CameraMotion
     turn: Int[Array, ""]
     """Counts frames, to choose the strip that learns."""
 
@@ -51,10 +53,10 @@ class Output(NamedTuple):
 
 def init(config: Config, params: Params, frames: Frames) -> State:
     """Start from one frame, or prime from several, in order, sampled from the shot's first on."""
-    _expect_frames("frames", frames, ("frames", "height", "width", 3))
+    expect_frames("frames", frames, ("frames", "height", "width", 3))
     params, factor = bounded(params), config.reduction(*frames.shape[1:3])
-    first = to_ycc(to_planes(frames[0], factor))
-    history = course.at_rest(params)
+    first = to_ycc(shrink_frame(frames[0], factor))
+    history = motion.at_rest(params)
     if len(frames) == 1:
         scenery = learning.first_sight(config, params, first)
     else:
@@ -76,22 +78,22 @@ def step(
 
     `hold`, in [0, 1] at the working size, marks pixels that must not be learned.
     """
-    _expect_frames("frame", frame, ("height", "width", 3))
+    expect_frames("frame", frame, ("height", "width", 3))
     shape, factor = state.recent.mask.shape, config.reduction(*frame.shape[:2])
     if config.working_shape(*frame.shape[:2]) != shape:
         raise ValueError(f"a frame of shape {frame.shape} is not the size that `init` was given")
-    params, frame, reach = bounded(params), keep(frame), camera.margin(shape)
+    params, frame, reach = bounded(params), barrier(frame), camera.margin(shape)
     dt = jnp.clip(jnp.asarray(dt, jnp.float32), 0, LONGEST_PAUSE)
-    rgb = keep(to_planes(frame, factor))
-    known = keep(state.scenery.modes.mean[0])
+    rgb = barrier(shrink_frame(frame, factor))
+    known = barrier(state.scenery.modes.mean[0])
     seen = camera.register(
-        config, params, state.view, rgb, known, state.recent.mask, state.scenery.unrest
+        config, params, state.view, rgb, known, state.recent.mask, state.scenery.gradient_variance
     )
     view, shift = seen.view, seen.view.offset - state.view.offset
     learns = params.learning_rate > 0
     blank = seen.blank_frame | (seen.blank_picture & learns)
-    sight = look(seen.colour, known, state.scenery.unrest, jnp.hypot(*shift))
-    odds = classifier.classify(config, params, state.scenery, sight, state.recent.mask)
+    comparison = compare(seen.colour, known, state.scenery.gradient_variance, jnp.hypot(*shift))
+    odds = classifier.classify(config, params, state.scenery, comparison, state.recent.mask)
     odds = jnp.where(blank, -classifier.LIMIT, odds)
     recent = learning.remember(params, state.recent, seen.colour[0], jax.nn.sigmoid(odds), dt)
 
@@ -99,13 +101,15 @@ def step(
     if hold is not None:
         expect_shape("hold", hold, shape)
         free *= 1 - jnp.clip(camera.to_frame(jnp.asarray(hold, jnp.float32), -view.offset), 0, 1)
-    usual, absorbed = learning.select(params, recent, sight, known) if config.selective else (1, 0)
+    usual, absorbed = (
+        learning.select(params, recent, comparison, known) if config.selective else (1, 0)
+    )
     scenery = learning.learn(
-        config, params, state.scenery, sight, free * usual, free * absorbed, dt, state.turn
+        config, params, state.scenery, comparison, free * usual, free * absorbed, dt, state.turn
     )
 
-    history, left = course.follow(params, state.course, seen, reach, dt)
-    trust = course.trust(params, history, max(shape))
+    history, left = motion.follow(params, state.motion, seen, reach, dt)
+    trust = motion.trust(params, history, max(shape))
     state = State(scenery, recent, view, history, state.turn + 1)
     if config.align or config.exposure:
         # The model keeps to the camera's aim through shake, and to the frame through a pan.
@@ -116,9 +120,9 @@ def step(
         state = lax.cond(due, moved, lambda same: same, state)
     if config.align:
         fade = params.unseen_fade * camera.beyond(-view.offset, shape)
-        odds = keep(jnp.maximum(camera.to_frame(odds, view.offset) - fade, -classifier.LIMIT))
+        odds = barrier(jnp.maximum(camera.to_frame(odds, view.offset) - fade, -classifier.LIMIT))
     return state, Output(
-        probability=classifier.restore_edges(params, odds, keep(total(rgb)), frame, factor),
+        probability=classifier.restore_edges(params, odds, barrier(total(rgb)), frame, factor),
         log_odds=odds,
         picture=_in_view(known, view),
         shift=shift * factor,
@@ -134,7 +138,7 @@ def scan(
     dt: Scalar | Float[Array, " frames"],
 ) -> tuple[State, Output]:
     """`step` through a clip. `dt` is one interval for all frames, or one for each."""
-    _expect_frames("frames", frames, ("frames", "height", "width", 3))
+    expect_frames("frames", frames, ("frames", "height", "width", 3))
     intervals = jnp.broadcast_to(jnp.asarray(dt, jnp.float32), len(frames))
     return lax.scan(
         lambda state, now: step(config, params, state, *now), state, (frames, intervals)
@@ -146,7 +150,7 @@ def picture(state: State) -> Float[Array, "rows columns 3"]:
     return _in_view(state.scenery.modes.mean[0], state.view)
 
 
-def _in_view(scenery: Colours, view: camera.View) -> Array:
+def _in_view(scenery: Colours, view: camera.Viewpoint) -> Array:
     rgb = camera.to_frame(to_rgb(scenery), view.offset) * view.gain[:, None, None]
     return jnp.moveaxis(jnp.clip(rgb, 0, 1), 0, -1)
 
@@ -160,7 +164,7 @@ def _move(
         camera.home(),
         state.view._replace(offset=state.view.offset - move),
     )
-    colour = keep(to_ycc(camera.to_frame(rgb, -view.offset) / view.gain[:, None, None]))
+    colour = barrier(to_ycc(camera.to_frame(rgb, -view.offset) / view.gain[:, None, None]))
     kept = (camera.beyond(-move, rgb.shape) == 0) & ~anew
     reach = camera.margin(rgb.shape)
 
@@ -174,17 +178,5 @@ def _move(
         learning.Recent(colour[0], *jnp.zeros(3, jnp.float32)),
     )
     scenery, recent = jax.tree.map(carry_over, (state.scenery, state.recent), fresh)
-    history = state.course._replace(aim=jnp.where(anew, 0, state.course.aim - move))
+    history = state.motion._replace(aim=jnp.where(anew, 0, state.motion.aim - move))
     return State(scenery, recent, view, history, state.turn)
-
-
-def _expect_frames(name: str, frames: Array, pattern: tuple[int | str, ...]) -> None:
-    expect_shape(name, frames, pattern)
-    if frames.dtype != jnp.uint8:
-        raise TypeError(f"{name} must hold uint8 RGB, not {frames.dtype}")
-    if min(frames.shape[-3:-1]) < SMALLEST_SIDE:
-        raise ValueError(
-            f"{name} must be {SMALLEST_SIDE} pixels a side or more, not {frames.shape}"
-        )
-    if 0 in frames.shape:
-        raise ValueError(f"{name} must not be empty, but has shape {frames.shape}")

@@ -5,26 +5,31 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
-from jaxpedseg.arrays import Frame, Plane
+from jaxpedseg.arrays import Frame, Plane, barrier
 from jaxpedseg.background import camera
+from jaxpedseg.background.colours import Colours, per_channel, to_ycc
+from jaxpedseg.background.comparison import STRIDE, compare, compare_edges, mismatch
 from jaxpedseg.background.ghosts import judge
 from jaxpedseg.background.learning import Scenery, add_sample, first_sight, sample_of
-from jaxpedseg.background.planes import Colours, dilate, keep, per_channel, to_planes, to_ycc, total
 from jaxpedseg.background.settings import Config, Params
-from jaxpedseg.background.sight import STRIDE, compare_edges, look, mismatch
 from jaxpedseg.image import box_planes
+from jaxpedseg.image.blocks import shrink_frame
+from jaxpedseg.image.planes import total
+from jaxpedseg.image.stencils import dilate
 
 Samples = Float[Array, "samples 3 rows columns"]
+CHROMA_WEIGHT = 6  # in a squared distance
+MASK_SHARPNESS = 12  # log odds, from a neighbourhood that is wholly alike to one wholly unlike
 
 
 def prime(config: Config, params: Params, frames: Array) -> tuple[Scenery, Array]:
     """The scenery in the view of the first frame, and whether the camera soon leaves it."""
     factor = config.reduction(*frames.shape[1:3])
-    first = keep(to_ycc(to_planes(jnp.asarray(frames)[_first_lit(frames)], factor)))
+    first = barrier(to_ycc(shrink_frame(jnp.asarray(frames)[_first_lit(frames)], factor)))
     nothing = jnp.zeros_like(first[0])
 
     def register(frame: Frame) -> tuple[Colours, Array]:
-        rgb = to_planes(keep(frame), factor)
+        rgb = shrink_frame(barrier(frame), factor)
         found = camera.register(config, params, camera.home(), rgb, first, nothing, nothing)
         return found.colour, found.lost
 
@@ -35,8 +40,8 @@ def prime(config: Config, params: Params, frames: Array) -> tuple[Scenery, Array
     picture, clear = empty_scene(params, samples)
 
     def add(old: Scenery, sample: tuple[Colours, Array]) -> tuple[Scenery, None]:
-        sight = look(sample[0], picture, old.unrest, 0.0)
-        return add_sample(params, sight.grain, old, sample_of(sight), sample[1]), None
+        comparison = compare(sample[0], picture, old.gradient_variance, 0.0)
+        return add_sample(params, comparison.grain, old, sample_of(comparison), sample[1]), None
 
     usual = (clear & novel[:, None, None]).astype(jnp.float32)
     scenery = lax.scan(add, first_sight(config, params, picture), (samples, usual))[0]
@@ -51,7 +56,7 @@ def _first_lit(frames: Array) -> Array:
 
 def distance(colour: Colours, other: Colours) -> Plane:
     """Squared, with chroma counting for more than luma because light changes it less."""
-    return total(per_channel(1, 6) * (colour - other) ** 2)
+    return total(per_channel(1, CHROMA_WEIGHT) * (colour - other) ** 2)
 
 
 def empty_scene(params: Params, samples: Samples) -> tuple[Colours, Array]:
@@ -82,13 +87,13 @@ def empty_scene(params: Params, samples: Samples) -> tuple[Colours, Array]:
     def roughness(colour: Colours) -> Plane:
         return box_planes(mismatch(compare_edges(colour[0], picture[0])), 2)
 
-    unrest = 1 / (1 / (lax.map(roughness, samples) + 1e-5)).mean(0)
+    gradient_variance = 1 / (1 / (lax.map(roughness, samples) + 1e-5)).mean(0)
 
     def paint_over(picture: Colours, sample: tuple[Colours, Plane]) -> tuple[Colours, Array]:
         colour, count = sample
-        differs = keep(box_planes(1 - likeness(colour, picture), 1))
-        mask = keep(jax.nn.sigmoid(12 * (differs - 0.5)))
-        ghost, real = judge(params, mask, colour, picture, unrest)
+        differs = barrier(box_planes(1 - likeness(colour, picture), 1))
+        mask = barrier(jax.nn.sigmoid(MASK_SHARPNESS * (differs - 0.5)))
+        ghost, real = judge(params, mask, colour, picture, gradient_variance)
         return jnp.where(ghost & (dilate(mask, 1) > 0.5) & (count > 2), colour, picture), ~real
 
     def sweep(picture: Colours, _: None) -> tuple[Colours, Array]:

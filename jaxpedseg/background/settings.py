@@ -7,6 +7,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 
 from jaxpedseg.arrays import Scalar
+from jaxpedseg.parameters import Fixed, Positive, Share, Signed, Weight
 
 
 @dataclass(frozen=True)
@@ -58,121 +59,121 @@ class Params(NamedTuple):
     """Colours are in [0, 1], lengths in working pixels and evidence in log odds."""
 
     # The density.
-    learning_rate: Scalar = 0.1  # per second; zero freezes the model
-    luma_bandwidth: Scalar = 0.009  # standard deviation of each sample's kernel
-    chroma_bandwidth: Scalar = 0.005
-    first_sway: Scalar = 0.8  # pixels by which scenery seen only once is expected to move
-    first_unrest: Scalar = 0.7  # and the share of its squared slopes expected to change
-    first_patch_share: Scalar = 0.1  # and of its local variance, by which its patches will vary
-    grain_bandwidth_share: Scalar = 0.5  # of the sensor's noise variance, added to each kernel
-    match_reach: Scalar = 3.5  # ε of Eq. 15, in standard deviations
-    merge_tolerance: Scalar = 0.5  # standard deviations within which two peaks are one
+    learning_rate: Weight = 0.1  # per second; zero freezes the model
+    luma_bandwidth: Positive = 0.009  # standard deviation of each sample's kernel
+    chroma_bandwidth: Positive = 0.005  # the same for Cb and Cr
+    first_sway: Fixed[Weight] = 0.8  # pixels by which scenery seen only once is expected to move
+    first_gradient_variance: Fixed[Weight] = 0.7  # share of its squared slopes expected to change
+    first_patch_share: Fixed[Share] = 0.1  # share of its local variance by which patches will vary
+    grain_bandwidth_share: Share = 0.5  # of the sensor's noise variance, added to each kernel
+    match_reach: Fixed[Weight] = 3.5  # ε of Eq. 15, in standard deviations
+    merge_tolerance: Fixed[Weight] = 0.5  # standard deviations within which two peaks are one
 
     # The evidence of one pixel.
-    luma_noise: Scalar = 0.024  # standard deviation added to every mode when scoring
-    chroma_noise: Scalar = 0.0086
-    flicker: Scalar = 0.081  # the same, as a share of the brightness
-    luma_grain: Scalar = 0.3  # variance added to every mode, per unit of the sensor's
-    chroma_grain: Scalar = 1.1
-    sway: Scalar = 0.086  # pixels by which scenery may be out of place
-    motion_blur: Scalar = 0.027  # further sway per pixel that the camera moved
-    chroma_slack: Scalar = 0.039  # chroma's share of the variance from flicker, sway and unrest
-    full_brightness: Scalar = 0.73  # mean luma below which the noise figures shrink in proportion
-    rare_weight: Scalar = 0.099  # modes lighter than this count for less than their weight
-    foreground_level: Scalar = -2.7  # added to the log density of a foreground colour
-    foreground_tint: Scalar = 0.018  # the spread of its chroma
-    foreground_dark: Scalar = 2.5  # how much likelier black is, in log density
-    colour_weight: Scalar = 0.56  # of the log likelihood ratio
-    colour_ceiling: Scalar = 3.1  # the most that colour can say for the foreground
-    shadow_ratio: Scalar = 0.36  # shadows are rarely darker than this share of the light
-    shadow_softness: Scalar = 0.013  # how gradual that limit is
-    shade_tint: Scalar = 0.01  # chroma that shade may add
-    shade_grain: Scalar = 1.9  # variance added to that, per unit of the sensor's
-    shade_ratio: Scalar = 1.1  # brightness ratio above which nothing is shade
-    shade_unrest: Scalar = 150.0  # an unrest of one over this halves the belief in any shadow
-    grey_shade_share: Scalar = 0.28  # of the belief in shade that is lost in grey video
-    texture_noise: Scalar = 0.03  # slopes below this say nothing
-    texture_unrest: Scalar = 7.2  # nor do squared slopes below this many times the unrest
-    colour_unrest: Scalar = 0.14  # variance added to every mode, per unit of unrest
-    texture_changed: Scalar = 5.4  # evidence from a wholly different texture
-    texture_kept: Scalar = 3.8  # and against, from the same texture
+    luma_noise: Weight = 0.024  # standard deviation added to every mode when scoring
+    chroma_noise: Weight = 0.0086  # the same for Cb and Cr
+    flicker: Weight = 0.081  # the same, as a share of the brightness
+    luma_grain: Weight = 0.3  # variance added to every mode, per unit of the sensor's
+    chroma_grain: Weight = 1.1  # the same for Cb and Cr
+    sway: Weight = 0.086  # pixels by which scenery may be out of place
+    motion_blur: Weight = 0.027  # further sway per pixel that the camera moved
+    chroma_slack: Weight = 0.039  # chroma's share of the variance from flicker, sway and slopes
+    full_brightness: Positive = 0.73  # mean luma below which the noise figures shrink in proportion
+    rare_weight: Weight = 0.099  # modes lighter than this count for less than their weight
+    foreground_level: Signed = -2.7  # added to the log density of a foreground colour
+    foreground_tint: Positive = 0.018  # the spread of its chroma
+    foreground_dark: Signed = 2.5  # how much likelier black is, in log density
+    colour_weight: Weight = 0.56  # of the log likelihood ratio
+    colour_ceiling: Positive = 3.1  # the most that colour can say for the foreground
+    shadow_ratio: Positive = 0.36  # shadows are rarely darker than this share of the light
+    shadow_softness: Positive = 0.013  # how gradual that limit is
+    shade_tint: Weight = 0.01  # chroma that shade may add
+    shade_grain: Weight = 1.9  # variance added to that, per unit of the sensor's
+    shade_ratio: Fixed[Weight] = 1.1  # brightness ratio above which nothing is shade
+    shade_gradient_variance: Weight = 150.0  # one over the variance that halves a shadow's odds
+    grey_shade_share: Share = 0.28  # of the odds of shade that are lost in grey video
+    texture_noise: Positive = 0.03  # slopes below this are noise
+    texture_gradient_variance: Weight = 7.2  # factor on that variance, added to the noise
+    colour_gradient_variance: Weight = 0.14  # factor on that variance, added to every mode's
+    texture_changed: Weight = 5.4  # evidence from a wholly different texture
+    texture_kept: Weight = 3.8  # and against, from the same texture
 
     # The evidence of a patch of 3x3 pixels, against the covariance of its mean colour.
-    patch_luma_noise: Scalar = 0.012  # standard deviation added to the covariance when scoring
-    patch_chroma_noise: Scalar = 0.009
-    patch_grain: Scalar = 0.28  # variance added, per unit of the sensor's
-    patch_reach: Scalar = 1.8  # standard deviations at which a patch is half way to changed
-    patch_changed: Scalar = 1.2  # evidence from a patch far outside
-    patch_kept: Scalar = 1.4  # and against, from one at the centre
-    patch_limit: Scalar = 5.0  # standard deviations beyond which a sample widens it no further
+    patch_luma_noise: Weight = 0.012  # standard deviation added to the covariance when scoring
+    patch_chroma_noise: Weight = 0.009  # the same for Cb and Cr
+    patch_grain: Weight = 0.28  # variance added, per unit of the sensor's
+    patch_reach: Weight = 1.8  # standard deviations at which a patch is half way to changed
+    patch_changed: Weight = 1.2  # evidence from a patch far outside
+    patch_kept: Weight = 1.4  # and against, from one at the centre
+    patch_limit: Positive = 5.0  # standard deviations beyond which a sample widens it no further
 
     # Shadows in full sun.
-    umbra_weight: Scalar = 7.8  # evidence against a pixel that passes for one in every way
-    penumbra_weight: Scalar = 1.3  # of the evidence against an umbra, that reaches its rim
-    umbra_ratio: Scalar = 0.27  # they leave about or under this share of the light
-    umbra_blue: Scalar = 0.014  # the Cb that the sky gives them
-    umbra_red: Scalar = 0.0084  # and the Cr that it takes away
-    umbra_tint: Scalar = 0.027  # the spread of their chroma
-    umbra_slope: Scalar = 0.045  # and of their slopes
-    umbra_grain: Scalar = 0.8  # squared slope that they may have, per unit of the sensor's noise
-    umbra_share: Scalar = 0.22  # of a blob's height, from its foot, in which they lie
-    umbra_softness: Scalar = 0.86  # how gradual that limit is, in cells
-    umbra_aspect: Scalar = 0.35  # the width of the blob there is more than this times its height
-    umbra_fill: Scalar = 0.43  # a cell with this share of foreground is wholly part of the blob
+    umbra_weight: Weight = 7.8  # evidence against a pixel that passes for one in every way
+    penumbra_weight: Weight = 1.3  # of the evidence against an umbra, that reaches its rim
+    umbra_ratio: Weight = 0.27  # they leave about or under this share of the light
+    umbra_blue: Weight = 0.014  # the Cb that the sky gives them
+    umbra_red: Weight = 0.0084  # and the Cr that it takes away
+    umbra_tint: Weight = 0.027  # the spread of their chroma
+    umbra_slope: Weight = 0.045  # and of their slopes
+    umbra_grain: Weight = 0.8  # squared slope that they may have, per unit of the sensor's noise
+    umbra_share: Share = 0.22  # of a blob's height, from its foot, in which they lie
+    umbra_softness: Positive = 0.86  # how gradual that limit is, in cells
+    umbra_aspect: Weight = 0.35  # the width of the blob there is more than this times its height
+    umbra_fill: Weight = 0.43  # a cell with this share of foreground is wholly part of the blob
 
     # The classifier.
-    side_penalty: Scalar = 0.1  # B of Eq. 16
-    corner_penalty: Scalar = 0.072  # C of Eq. 16
-    log_threshold: Scalar = -0.34  # log T of Eq. 17
-    balance: Scalar = 6.5  # ε of Eq. 19
-    own_weight: Scalar = 0.43  # of the result of Eq. 18
-    above_weight: Scalar = 2.0  # of the votes, from -1 to 1, of the pixels above
-    below_weight: Scalar = 1.6
-    beside_weight: Scalar = 0.71  # of the strongest vote within about six pixels
-    enclosed_weight: Scalar = 2.5  # of the votes after a morphological closing
-    shade_weight: Scalar = 6.6  # against shade with nothing solid below it
-    past_weight: Scalar = 0.5  # of the last frame's vote
-    context_bias: Scalar = -3.3  # raise it to flag more
-    unseen_fade: Scalar = 0.5  # lost per pixel beyond the model's edge, when the camera shakes
-    edge_epsilon: Scalar = 0.001  # the guided filter's, for frames above the working size
+    side_penalty: Weight = 0.1  # B of Eq. 16
+    corner_penalty: Weight = 0.072  # C of Eq. 16
+    log_threshold: Signed = -0.34  # log T of Eq. 17
+    balance: Weight = 6.5  # ε of Eq. 19
+    own_weight: Weight = 0.43  # of the result of Eq. 18
+    above_weight: Weight = 2.0  # of the votes, from -1 to 1, of the pixels above
+    below_weight: Weight = 1.6  # the same for those below
+    beside_weight: Weight = 0.71  # of the strongest vote within about six pixels
+    enclosed_weight: Weight = 2.5  # of the votes after a morphological closing
+    shade_weight: Weight = 6.6  # against shade with nothing solid below it
+    past_weight: Weight = 0.5  # of the last frame's vote
+    context_bias: Signed = -3.3  # raise it to flag more
+    unseen_fade: Fixed[Weight] = 0.5  # log odds lost per pixel beyond the model's edge
+    edge_epsilon: Fixed[Positive] = 0.001  # the guided filter's, for frames above the working size
 
     # What is learned.
-    ghost_contour: Scalar = -0.15  # a blob whose contour scores below this is a ghost
-    object_contour: Scalar = 0.2  # and above this a real object; the scale is -1 to 1
-    contour_noise: Scalar = 0.01  # slopes across a contour below this say nothing
-    contour_unrest: Scalar = 0.3  # how much of a pixel's unrest counts as an edge of the picture
-    contour_luma_share: Scalar = 0.85  # of luma's say that is lost where there is much unrest
-    contour_unrest_noise: Scalar = 0.06  # slopes that usually change by this lose half of that
-    contour_doubt: Scalar = 0.005  # abstentions per cell
-    beside_share: Scalar = 0.3  # of the usual learning, right beside an object
-    ghost_seconds: Scalar = 0.2  # a ghost must be still for this long
-    absorption: Scalar = 0.9  # the share of the density that it then gets
-    still_change: Scalar = 0.04  # a pixel whose luma changes by less is still
-    patience: Scalar = 120.0  # seconds after which a real object becomes background
+    ghost_contour: Fixed[Signed] = -0.15  # a blob whose contour scores below this is a ghost
+    object_contour: Fixed[Signed] = 0.2  # and above this a real object; the scale is -1 to 1
+    contour_noise: Fixed[Weight] = 0.01  # slopes across a contour below this are noise
+    contour_gradient_variance: Fixed[Weight] = 0.3  # share of it that counts as a picture's edge
+    contour_luma_share: Fixed[Share] = 0.85  # of luma's weight that is lost where slopes vary
+    contour_gradient_noise: Fixed[Weight] = 0.06  # slope variation that takes half of that
+    contour_abstentions: Fixed[Weight] = 0.005  # votes for neither, added to each cell
+    beside_share: Share = 0.3  # of the usual learning, right beside an object
+    ghost_seconds: Fixed[Weight] = 0.2  # a ghost must be still for this long
+    absorption: Share = 0.9  # the share of the density that it then gets
+    still_change: Fixed[Weight] = 0.04  # a pixel whose luma changes by less is still
+    patience: Fixed[Weight] = 120.0  # seconds after which a real object becomes background
 
     # The camera. Its cells are 16 pixels a side.
-    align_noise: Scalar = 0.02  # luma residual beyond which a pixel is an outlier
-    align_gain: Scalar = 0.03  # share of the misfit that a new offset must remove
-    align_unrest_noise: Scalar = 0.06  # slopes that usually change by this halve a pixel's say
-    align_lasting_unrest: Scalar = 0.05  # squared steps below this times the unrest will not last
-    align_rigid_match: Scalar = 0.75  # a cell whose texture correlates better is rigid
-    align_rigid_share: Scalar = 0.1  # of the cells; if more are rigid, the view is not new
-    align_anchor_share: Scalar = 0.25  # of the cells that moved; if more stayed, so did the camera
-    align_tone_share: Scalar = 0.2  # of a cell's change; with less in its mean, it only ripples
-    align_ripple_share: Scalar = 0.8  # of the changed cells; if more ripple, the view is not new
-    exposure_faded_share: Scalar = 0.6  # of the cells; if more are black or flat, an image is blank
-    exposure_blank_seconds: Scalar = 3.0  # for how long the model outlasts blank frames
-    exposure_noise: Scalar = 0.02  # the same as `align_noise`, for the log of the exposure
-    exposure_leak: Scalar = 0.02  # share of an exposure change left for the density to learn
-    blank_share: Scalar = 0.06  # scenery with edges on less of its area is not aligned
-    lost_agreement: Scalar = 0.35  # share of the scenery's edges below which the view is new
-    lost_seconds: Scalar = 0.5  # for how long it must be below
-    calm_seconds: Scalar = 2.0  # a moved camera is trusted again from this to 1.5 times this
-    aim_seconds: Scalar = 2.0  # over which the camera's shake is averaged into its aim
-    pan_speed: Scalar = 0.01  # widths a second of steady drift; trust is gone at twice this
-    moving_share: Scalar = 0.6  # of priming frames that show another view, if the camera moves
-    priming_spread: Scalar = 0.05  # colours closer than this support each other
-    priming_noise: Scalar = 1.5  # times the usual squared distance is added to its square
+    align_noise: Fixed[Positive] = 0.02  # luma residual beyond which a pixel is an outlier
+    align_gain: Fixed[Weight] = 0.03  # share of the misfit that a new offset must remove
+    align_gradient_noise: Fixed[Weight] = 0.06  # slope variation that halves a pixel's weight
+    align_lasting_gradient: Fixed[Weight] = 0.05  # squared steps under this times it will not last
+    align_rigid_match: Fixed[Weight] = 0.75  # a cell whose texture correlates better is rigid
+    align_rigid_share: Fixed[Share] = 0.1  # of the cells; if more are rigid, the view is not new
+    align_anchor_share: Fixed[Share] = 0.25  # still cells per moved cell that mean a still camera
+    align_tone_share: Fixed[Share] = 0.2  # a cell with less of its change in its mean only ripples
+    align_ripple_share: Fixed[Share] = 0.8  # of changed cells; if more ripple, the view is old
+    exposure_faded_share: Fixed[Share] = 0.6  # of cells; if more are black or flat, it is blank
+    exposure_blank_seconds: Fixed[Weight] = 3.0  # for how long the model outlasts blank frames
+    exposure_noise: Fixed[Positive] = 0.02  # as `align_noise`, for the log of the exposure
+    exposure_leak: Fixed[Share] = 0.02  # share of an exposure change left for the density to learn
+    blank_share: Fixed[Share] = 0.06  # scenery with edges on less of its area is not aligned
+    lost_agreement: Fixed[Signed] = 0.35  # share of edges kept, below which the view is new
+    lost_seconds: Fixed[Positive] = 0.5  # for how long it must be below
+    calm_seconds: Positive = 2.0  # a moved camera is trusted again from this to 1.5 times this
+    aim_seconds: Positive = 2.0  # over which the camera's shake is averaged into its aim
+    pan_speed: Positive = 0.01  # widths a second of steady drift; trust is gone at twice this
+    moving_share: Fixed[Share] = 0.6  # of priming frames in another view, for a moving camera
+    priming_spread: Fixed[Positive] = 0.05  # colours closer than this support each other
+    priming_noise: Fixed[Weight] = 1.5  # times the usual squared distance is added to its square
 
 
 SMALLEST, LARGEST, LONGEST = 1e-4, 1e3, 1e9
@@ -207,7 +208,7 @@ PAPER = (
         chroma_grain=0.0,
         flicker=0.0,
         sway=0.0,
-        colour_unrest=0.0,
+        colour_gradient_variance=0.0,
         foreground_dark=0.0,
         colour_ceiling=1e6,
         log_threshold=-0.64,

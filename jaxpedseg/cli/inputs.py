@@ -18,13 +18,13 @@ from jaxpedseg.cli.process import set_up_process
 from jaxpedseg.cli.signals import stopping_at_once_unless
 from jaxpedseg.io.addresses import is_url, shown
 from jaxpedseg.io.errors import log
-from jaxpedseg.io.folder import expect_room
-from jaxpedseg.io.live import Feed
-from jaxpedseg.io.source import Clip
-from jaxpedseg.io.writer import Summary
-from jaxpedseg.pipelines.many import each_stream
-from jaxpedseg.pipelines.settings import files_among
-from jaxpedseg.pipelines.stream import Stream
+from jaxpedseg.io.video.live import Feed
+from jaxpedseg.io.video.source import Clip
+from jaxpedseg.pipeline.many import each_stream
+from jaxpedseg.pipeline.settings import files_among
+from jaxpedseg.pipeline.stream import Stream
+from jaxpedseg.results.folder import expect_room
+from jaxpedseg.results.writer import Summary
 
 
 def each_input(

@@ -8,8 +8,8 @@ import cv2
 import jax
 import platformdirs
 
-from jaxpedseg import cli, traces
-from jaxpedseg.cli import cache
+from jaxpedseg.cli import cache, launch
+from jaxpedseg.runtime import traces
 
 
 def set_up_process() -> None:
@@ -20,11 +20,11 @@ def set_up_process() -> None:
             jax.config.update("jax_compilation_cache_dir", own)
             cache.trim(Path(own))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
-    if not cli.launched:
+    if not launch.began:
         return
     jax.config.update("jax_traceback_in_locations_limit", 0)  # They slow lowering and loading.
     folder = jax.config.values["jax_compilation_cache_dir"]
     if folder and jax.config.values["jax_enable_compilation_cache"]:
         cache.trim(Path(folder, "traces"))  # The rest of a user's own folder may be others'.
         cache.drop_damaged_entries(Path(folder))
-        traces.keep_in(Path(folder, "traces"), cli.launched)
+        traces.keep_in(Path(folder, "traces"), launch.began)

@@ -9,9 +9,9 @@ import numpy as np
 from jaxpedseg.exports.gait import Gait, plot
 from jaxpedseg.exports.job import Job
 from jaxpedseg.io.errors import log
-from jaxpedseg.io.folder import checksum
-from jaxpedseg.io.rows import JOINTS_FILE
 from jaxpedseg.joints import JOINTS, SIDES
+from jaxpedseg.results.folder import checksum
+from jaxpedseg.results.rows import JOINTS_FILE
 
 _FLEXIONS = ",".join(f"{side}_{joint}_flexion" for joint in ("hip", "knee") for side in SIDES)
 _HEADER = f"frame,time,{_FLEXIONS},heading,confidence,heel_strike,heel_strike_time,cadence\n"

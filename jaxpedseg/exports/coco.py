@@ -13,9 +13,9 @@ import pycocotools.mask
 from jaxpedseg import __version__
 from jaxpedseg.exports.face import FACE, face_points
 from jaxpedseg.exports.job import Job, Region
-from jaxpedseg.io.images import IMAGE_SUFFIXES, ImageFiles
+from jaxpedseg.io.video.images import IMAGE_SUFFIXES, ImageFiles
 from jaxpedseg.joints import BONES, JOINTS, SIDES
-from jaxpedseg.results import Person
+from jaxpedseg.results.person import Person
 
 KEYPOINTS = (*FACE, *JOINTS[2:])
 _LINKS = (

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from jaxpedseg.joints import JOINTS
-from jaxpedseg.results import FrameResult
+from jaxpedseg.results.frames import FrameResult
 
 if TYPE_CHECKING:
     import supervision

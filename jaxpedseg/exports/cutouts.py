@@ -6,9 +6,10 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from jaxpedseg.exports.job import Job, Region
-from jaxpedseg.io import pictures
-from jaxpedseg.io.folder import mask_path, matte_path
-from jaxpedseg.results import FrameResult, Matte
+from jaxpedseg.results import pictures
+from jaxpedseg.results.folder import mask_path, matte_path
+from jaxpedseg.results.frames import FrameResult
+from jaxpedseg.results.person import Matte
 
 
 def write(job: Job, folder: Path) -> None:

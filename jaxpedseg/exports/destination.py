@@ -8,8 +8,8 @@ from pathlib import Path
 
 from jaxpedseg.io.checksums import checksum
 from jaxpedseg.io.errors import InputError
-from jaxpedseg.io.folder import expect_room
 from jaxpedseg.io.locks import locked
+from jaxpedseg.results.folder import expect_room
 
 _TITLE = "Checksums of the files that jaxpedseg exported. Version 1\n"
 

@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float
 
 from jaxpedseg.joints import JOINTS
-from jaxpedseg.results import Person
+from jaxpedseg.results.person import Person
 
 FACE = {
     "nose": (0.6, 0.42, 0.0),

@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 from jaxtyping import Bool
 
-from jaxpedseg.io.footage import Footage
-from jaxpedseg.io.loading import Result
-from jaxpedseg.io.records import mask_values
-from jaxpedseg.results import FOREGROUND, FrameResult, Person
+from jaxpedseg.results.footage import Footage
+from jaxpedseg.results.frames import FrameResult
+from jaxpedseg.results.loading import Result
+from jaxpedseg.results.person import FOREGROUND, Person
+from jaxpedseg.results.records import mask_values
 
 
 class Region(NamedTuple):

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from jaxpedseg.exports.job import Job
-from jaxpedseg.io.rows import box_cells
+from jaxpedseg.results.rows import box_cells
 
 
 def write(job: Job, path: Path) -> None:

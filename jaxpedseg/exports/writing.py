@@ -10,10 +10,10 @@ from jaxpedseg.exports import FORMATS
 from jaxpedseg.exports.destination import staged
 from jaxpedseg.exports.job import Job
 from jaxpedseg.io.errors import InputError, log
-from jaxpedseg.io.loading import Result, read_through
-from jaxpedseg.io.people import last_frames
-from jaxpedseg.io.reader import Video
-from jaxpedseg.results import FrameResult
+from jaxpedseg.io.video.reader import Video
+from jaxpedseg.results.frames import FrameResult
+from jaxpedseg.results.loading import Result, read_through
+from jaxpedseg.results.people import last_frames
 
 _SINGLE_FILES = ("mot", "mots", "coco")
 _NEED_PEOPLE = ("mot", "mots", "angles")

@@ -2,12 +2,13 @@
 
 from jaxpedseg.image.box import box_filter, box_planes
 from jaxpedseg.image.clusters import kmeans, seed_centres
-from jaxpedseg.image.colour import rgb_to_lab, to_grey
+from jaxpedseg.image.colour import quantise, rgb_to_lab, to_grey
 from jaxpedseg.image.edges import ORIENTATIONS, EdgeParams, oriented_edges, oriented_steps
 from jaxpedseg.image.flow import optical_flow
 from jaxpedseg.image.guided import apply_coefficients, guided_by, guided_coefficients, guided_filter
 from jaxpedseg.image.matting import MattingParams, bayesian_matte
 from jaxpedseg.image.planes import from_planes, to_planes
+from jaxpedseg.image.raster import Raster, as_raster
 from jaxpedseg.image.sampling import (
     Window,
     double,
@@ -23,8 +24,10 @@ __all__ = [
     "ORIENTATIONS",
     "EdgeParams",
     "MattingParams",
+    "Raster",
     "Window",
     "apply_coefficients",
+    "as_raster",
     "bayesian_matte",
     "box_filter",
     "box_planes",
@@ -38,6 +41,7 @@ __all__ = [
     "optical_flow",
     "oriented_edges",
     "oriented_steps",
+    "quantise",
     "rgb_to_lab",
     "sample_colours",
     "sample_points",

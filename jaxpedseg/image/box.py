@@ -7,6 +7,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
+from jaxpedseg.arrays import barrier
 from jaxpedseg.image.checks import expect_shape
 from jaxpedseg.image.planes import from_planes, to_planes
 
@@ -53,7 +54,7 @@ def _direct_sum(planes: Array, radius: int) -> Array:
     # Padded beforehand, because a loop that has to watch for the end of a row does not vectorise.
     leading, side, width = planes.ndim - 2, 2 * radius + 1, planes.shape[-1]
     margins = [(0, 0, 0)] * leading + [(radius, radius, 0)] * 2
-    padded = lax.optimization_barrier(lax.pad(planes, np.zeros((), planes.dtype), margins))
+    padded = barrier(lax.pad(planes, np.zeros((), planes.dtype), margins))
     columns = lax.reduce_window(padded, 0.0, lax.add, (1,) * leading + (side, 1))
     return reduce(lax.add, (lax.slice_in_dim(columns, i, i + width, axis=-1) for i in range(side)))
 

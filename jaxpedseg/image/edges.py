@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from jaxtyping import Array, Float
 
-from jaxpedseg.arrays import Image, Plane, Scalar
+from jaxpedseg.arrays import Image, Plane, Scalar, barrier
 from jaxpedseg.image.checks import expect_shape
 from jaxpedseg.image.colour import rgb_to_lab
+from jaxpedseg.parameters import Weight
 
 ORIENTATIONS = 8
 """Plane `k` of an edge map holds the edges whose normal is at k π / 8 from x towards y."""
@@ -26,10 +26,10 @@ _TINY = 1e-4
 class EdgeParams(NamedTuple):
     """How much each kind of difference counts."""
 
-    brightness: Scalar = 2.0
-    colour: Scalar = 3.0
-    texture: Scalar = 0.3
-    flatness: Scalar = 4.0  # Lab units a pixel, below which a surface has no texture
+    brightness: Weight = 2.0
+    colour: Weight = 3.0
+    texture: Weight = 0.3
+    flatness: Weight = 4.0  # Lab units a pixel, below which a surface has no texture
 
 
 def oriented_edges(
@@ -93,7 +93,7 @@ def _correlate(planes: Array, kernels: np.ndarray) -> Array:
     reach = kernels.shape[-1] // 2
     height, width = planes.shape[1:]
     rows, columns = (np.arange(-reach, n + reach).clip(0, n - 1) for n in (height, width))
-    padded = lax.optimization_barrier(planes[:, rows[:, None], columns][:, None])
+    padded = barrier(planes[:, rows[:, None], columns][:, None])
     weights = kernels[..., None, None].astype(np.float32)
     terms = [
         weights[:, y, x] * padded[..., y : y + height, x : x + width]

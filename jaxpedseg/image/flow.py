@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
-from jaxpedseg.arrays import Plane, Scalar
+from jaxpedseg.arrays import Plane, Scalar, barrier
 from jaxpedseg.image.box import box_planes
 from jaxpedseg.image.checks import expect_float, expect_shape
 from jaxpedseg.image.planes import from_planes, to_planes
@@ -59,14 +59,12 @@ def _refine(
     """Gauss-Newton steps. The gradient is the source's, so the normal matrix is built once."""
     dx = jnp.pad(source[:, 2:] - source[:, :-2], ((0, 0), (1, 1))) / 2
     dy = jnp.pad(source[2:] - source[:-2], ((1, 1), (0, 0))) / 2
-    gradient = lax.optimization_barrier(jnp.stack([dx, dy]))
+    gradient = barrier(jnp.stack([dx, dy]))
     dx, dy = gradient
-    xx, xy, yy = lax.optimization_barrier(
-        box_planes(jnp.stack([dx * dx, dx * dy, dy * dy]), radius)
-    )
+    xx, xy, yy = barrier(box_planes(jnp.stack([dx * dx, dx * dy, dy * dy]), radius))
     xx, yy = xx + damping, yy + damping
     determinant = jnp.maximum(xx * yy - xy * xy, damping**2)
-    inverse = lax.optimization_barrier(jnp.stack([yy, -xy, xx]) / determinant)
+    inverse = barrier(jnp.stack([yy, -xy, xx]) / determinant)
     height, width = source.shape
 
     def improve(flow: Float[Array, "2 height width"], _: None) -> tuple[Array, None]:

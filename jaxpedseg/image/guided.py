@@ -3,10 +3,9 @@
 from collections.abc import Callable
 
 import jax.numpy as jnp
-from jax import lax
 from jaxtyping import Array, Float
 
-from jaxpedseg.arrays import Plane, Scalar
+from jaxpedseg.arrays import Plane, Scalar, barrier
 from jaxpedseg.image.box import box_planes
 from jaxpedseg.image.checks import expect_float, expect_shape
 from jaxpedseg.image.planes import from_planes, to_planes
@@ -42,13 +41,21 @@ def guided_by(
 ) -> Callable[[Plane], Float[Array, "height width terms"]]:
     """`guided_coefficients` as a function of the source. The work on the guide is done once."""
     expect_float("guide", guide)
+    fit = window_fits(_channels(guide), radius, epsilon)
+    return lambda source: from_planes(box_planes(fit(source), radius))
+
+
+def window_fits(
+    guide: Float[Array, "channels height width"], radius: int, epsilon: Scalar
+) -> Callable[[Plane], Float[Array, "terms height width"]]:
+    """From a source to its ridge regression on the guide in the window about each pixel."""
     # Centred, so that less of each variance is lost in the difference of two float32 means.
-    channels = _channels(guide) - 0.5
+    channels = guide - 0.5
     count = len(channels)
     pairs = UPPER if count == 3 else UPPER[:1]
 
     def means_of(planes: Array) -> Array:
-        return lax.optimization_barrier(box_planes(planes, radius))
+        return barrier(box_planes(planes, radius))
 
     moments = means_of(jnp.stack([*channels, *(channels[i] * channels[j] for i, j in pairs)]))
     means, products = moments[:count], moments[count:]
@@ -63,8 +70,7 @@ def guided_by(
         cross = list(moments[1:] - means * moments[0])
         slopes = solve_factored(factors, cross) if count == 3 else [factors[0] * cross[0]]
         offset = moments[0] - sum(slopes[i] * (means[i] + 0.5) for i in range(count))
-        fitted = lax.optimization_barrier(jnp.stack([*slopes, offset]))
-        return from_planes(box_planes(fitted, radius))
+        return barrier(jnp.stack([*slopes, offset]))
 
     return coefficients
 

@@ -4,9 +4,16 @@ XLA cancels `to_planes` against `from_planes`, so an image can pass from one ope
 without ever being interleaved in memory.
 """
 
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import TypeAlias
+
 import jax.numpy as jnp
-from jax import lax
-from jaxtyping import Array, Num
+from jaxtyping import Array, Float, Num
+
+from jaxpedseg.arrays import barrier
+
+Planes: TypeAlias = Float[Array, "*planes rows columns"]
 
 
 def to_planes(image: Num[Array, "*shape channels"]) -> Num[Array, "channels *shape"]:
@@ -15,4 +22,9 @@ def to_planes(image: Num[Array, "*shape channels"]) -> Num[Array, "channels *sha
 
 def from_planes(planes: Num[Array, "channels *shape"]) -> Num[Array, "*shape channels"]:
     """The planes as an image. They are computed once, and stay apart in memory."""
-    return jnp.moveaxis(lax.optimization_barrier(planes), 0, -1)
+    return jnp.moveaxis(barrier(planes), 0, -1)
+
+
+def total(stack: Iterable[Array], combine: Callable[[Array, Array], Array] = jnp.add) -> Array:
+    """Sum over a short first axis, unrolled so that it fuses with the arithmetic around it."""
+    return reduce(combine, stack)

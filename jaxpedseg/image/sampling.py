@@ -1,16 +1,17 @@
 """Bilinear sampling: windows cut from a frame, scattered points, warps and pyramids."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Num
+from jaxtyping import Array, Float, Int, Num
 
-from jaxpedseg.arrays import Frame, Image, Plane, Point
+from jaxpedseg.arrays import Frame, Image, Plane, Point, Scalar, barrier
 from jaxpedseg.image.bilinear import bilinear, pixel_pairs
 from jaxpedseg.image.checks import expect_shape
 from jaxpedseg.image.planes import from_planes, to_planes
+from jaxpedseg.image.raster import Raster, as_raster
 
 ALIASING_STEP = 1.5  # source pixels per window pixel
 _IMAGE = (("height", "width"), ("height", "width", "channels"))
@@ -32,7 +33,12 @@ class Window(NamedTuple):
         """Where points of the source lie in the window."""
         return (points - self.origin) / self.step
 
-    def coarser(self, factor: int) -> "Window":
+    @staticmethod
+    def reduced(factor: Scalar | Point) -> "Window":
+        """The grid of the whole source, in pixels that are `factor` times as large."""
+        return Window(jnp.zeros(2), jnp.ones(2)).coarser(factor)
+
+    def coarser(self, factor: Scalar | Point) -> "Window":
         """The same area, in pixels that hold `factor` x `factor` of these."""
         return Window(self.origin + self.step * (factor - 1) / 2, self.step * factor)
 
@@ -47,7 +53,7 @@ class Window(NamedTuple):
 
 
 def sample_window(
-    image: Num[Array, "height width *channels"],
+    image: Num[Array, "height width *channels"] | Raster,
     window: Window,
     shape: tuple[int, int],
     *,
@@ -59,34 +65,41 @@ def sample_window(
     Each pixel is the mean of `taps` x `taps` samples spread over its area, which prevents
     aliasing at steps of up to about twice `taps`.
     """
-    expect_shape("image", image, *_IMAGE)
+    if not isinstance(image, Raster):
+        expect_shape("image", image, *_IMAGE)
     if taps < 1:
         raise ValueError(f"taps must be 1 or more, not {taps}")
     if taps == 1:
         return _like(image, bilinear(image, *window.axes(shape)))
+    return _like(image, _mean_of_taps(image, window, shape, jnp.array([taps, taps]), taps**2))
 
-    def add_tap(total: Array, offset: Point) -> tuple[Array, None]:
+
+def sample_colours(
+    frame: Frame | Raster, window: Window, shape: tuple[int, int], reach: float = ALIASING_STEP
+) -> Image:
+    """A frame's RGB in [0, 1]. Along an axis whose step is over `reach`, it takes two samples."""
+    taps = 1 + (window.step > reach)
+    return from_planes(_mean_of_taps(as_raster(frame), window, shape, taps, most=4) / 255)
+
+
+def _mean_of_taps(
+    image: Array | Raster, window: Window, shape: tuple[int, int], taps: Int[Array, "2"], most: int
+) -> Array:
+    """`taps` are along x and y. The loop has a fixed length, so that a gradient passes."""
+
+    def add(total: Array, tap: Array) -> Array:
+        offset = (jnp.stack([tap % taps[0], tap // taps[0]]) + 0.5) / taps - 0.5
         shifted = Window(window.to_source(offset), window.step)
-        return total + bilinear(image, *shifted.axes(shape)) / taps**2, None
+        return total + bilinear(image, *shifted.axes(shape)) / taps.prod()
 
-    offsets = (np.indices((taps, taps), np.float32).reshape(2, -1).T + 0.5) / taps - 0.5
+    def add_if_needed(total: Array, tap: Array) -> tuple[Array, None]:
+        return lax.cond(tap < taps.prod(), add, lambda same, _: same, total, tap), None
+
     empty = jnp.zeros((*image.shape[2:], *shape), jnp.float32)
-    return _like(image, lax.scan(add_tap, empty, jnp.asarray(offsets))[0])
+    return lax.scan(add_if_needed, empty, jnp.arange(most))[0]
 
 
-def sample_colours(frame: Frame, window: Window, shape: tuple[int, int]) -> Image:
-    """A frame's RGB in [0, 1]. Windows of large steps take four samples a pixel, as one aliases."""
-
-    def sampled(taps: int) -> Array:
-        return to_planes(sample_window(frame, window, shape, taps=taps))
-
-    if frame.shape[0] <= 2 * shape[0]:
-        return from_planes(sampled(1) / 255)
-    aliases = window.step.max() > ALIASING_STEP
-    return from_planes(lax.cond(aliases, lambda: sampled(2), lambda: sampled(1)) / 255)
-
-
-def window_inside(window: Window, shape: tuple[int, int], image_shape: tuple[int, ...]) -> Plane:
+def window_inside(window: Window, shape: tuple[int, int], image_shape: tuple[Any, ...]) -> Plane:
     """1 where the centre of the window's pixel lies in the image, and 0 elsewhere."""
     x, y = window.axes(shape)
     height, width = image_shape[:2]
@@ -131,7 +144,7 @@ def double(
         size = planes.shape[axis]
         first, share = pixel_pairs(np.arange(shape[axis]) / 2 - 0.25, size)
         start, end = (jnp.take(planes, i, axis, mode="clip") for i in (first, first + 1))
-        planes = lax.optimization_barrier(start + share.reshape(-1, *[1] * ~axis) * (end - start))
+        planes = barrier(start + share.reshape(-1, *[1] * ~axis) * (end - start))
     return _like(image, planes)
 
 
@@ -139,6 +152,6 @@ def _as_planes(image: Array) -> Array:
     return jnp.asarray(to_planes(image) if image.ndim == 3 else image, jnp.float32)
 
 
-def _like(image: Array, planes: Array) -> Array:
+def _like(image: Array | Raster, planes: Array) -> Array:
     """With channels if the image has them."""
-    return from_planes(planes) if image.ndim == 3 else lax.optimization_barrier(planes)
+    return from_planes(planes) if image.ndim == 3 else barrier(planes)

@@ -13,8 +13,8 @@ from jaxpedseg import scene
 from jaxpedseg.io.documents import read_document, write_document
 from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.migrations import upgraded
+from jaxpedseg.parameters import declared, named
 from jaxpedseg.person import retouch
-from jaxpedseg.tuning.ranges import named, range_of
 
 _LARGEST = 3e38  # in float32
 
@@ -91,7 +91,7 @@ def expect_in_range(params: Any) -> None:
             raise InputError(
                 f"params.{name} must be finite, not {' '.join(str(value).split()):.40}"
             )
-        allowed = range_of(name)
+        allowed = declared(scene.Params)[name].range
         for end in (np.min(value), np.max(value)):
             # As float32, in which a tiny number is 0.
             if not allowed.holds(float(np.float32(end))):

@@ -8,6 +8,8 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
+from jaxpedseg.arrays import barrier
+
 Features: TypeAlias = Float[Array, "batch rows columns channels"]
 
 
@@ -52,7 +54,7 @@ def _taps(features: Features, size: int, stride: int) -> list[Features]:
     """What each of a kernel's taps sees, row by row."""
     _, rows, columns, _ = features.shape
     rim = (size // 2,) * 2
-    padded = lax.optimization_barrier(jnp.pad(features, ((0, 0), rim, rim, (0, 0))))
+    padded = barrier(jnp.pad(features, ((0, 0), rim, rim, (0, 0))))
     return [
         lax.slice(
             padded,
@@ -67,7 +69,7 @@ def _taps(features: Features, size: int, stride: int) -> list[Features]:
 
 def _weighted(taps: list[Features], kernel: Array) -> Features:
     first, *rest = map(jnp.multiply, taps, kernel.reshape(len(taps), -1))
-    return lax.optimization_barrier(sum(rest, first))
+    return barrier(sum(rest, first))
 
 
 def _forward(features: Features, kernel: Array, stride: int) -> tuple[Features, tuple]:
@@ -77,7 +79,7 @@ def _forward(features: Features, kernel: Array, stride: int) -> tuple[Features, 
 def _backward(stride: int, saved: tuple, cotangent: Features) -> tuple[Features, Array]:
     """Both gradients as shifted products, which take a fifth of the time of the derived ones."""
     features, kernel = saved
-    cotangent = lax.optimization_barrier(cotangent)
+    cotangent = barrier(cotangent)
     gaps = [(0, (size - 1) % stride, stride - 1) for size in features.shape[1:3]]
     spread = lax.pad(cotangent, jnp.zeros((), cotangent.dtype), [(0, 0, 0), *gaps, (0, 0, 0)])
     # Adding the samples first leaves XLA's slow reduction little to do.
@@ -86,7 +88,7 @@ def _backward(stride: int, saved: tuple, cotangent: Features) -> tuple[Features,
     )
     return (
         _weighted(_taps(spread, len(kernel), 1), kernel[::-1, ::-1]),
-        lax.optimization_barrier(products).sum((1, 2)).reshape(kernel.shape),
+        barrier(products).sum((1, 2)).reshape(kernel.shape),
     )
 
 

@@ -8,7 +8,7 @@ from jax.nn import softmax
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Box, Frame, Plane, box_centre
-from jaxpedseg.image import Window, sample_colours, sample_window, window_inside
+from jaxpedseg.image import Raster, Window, as_raster, sample_colours, sample_window, window_inside
 from jaxpedseg.network import model
 from jaxpedseg.network.model import CROP, HEATMAP_STRIDE, MASK_STRIDE, MEAN, Weights
 
@@ -44,9 +44,10 @@ class Prediction(NamedTuple):
         return jnp.where(seen > 0, sample_window(self.mask, within, shape), OFF_CROP)
 
 
-def predict(weights: Weights, frame: Frame, box: Box) -> Prediction:
+def predict(weights: Weights, frame: Frame | Raster, box: Box) -> Prediction:
     """Segment, pose, bound and verify whoever is in `box`, which need only be roughly right."""
-    limits = np.array(frame.shape[1::-1], np.float32)
+    frame = as_raster(frame)
+    limits = frame.size.astype(jnp.float32)
     start = jnp.clip(box[:2], 0, limits - SMALLEST)
     size = jnp.maximum(jnp.minimum(box[:2] + box[2:], limits) - start, SMALLEST)
     pixels = np.array(CROP[::-1], np.float32)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jax import lax
 
-from jaxpedseg.arrays import Image, Plane, Scalar
-from jaxpedseg.image import Window, box_filter, warp
+from jaxpedseg.arrays import Image, Plane, Scalar, barrier
+from jaxpedseg.image import Window, box_filter, from_planes, to_planes, warp
+from jaxpedseg.parameters import Positive, Share
 from jaxpedseg.person import colours
 from jaxpedseg.person.motion import Motion
 from jaxpedseg.person.view import View
@@ -17,11 +18,11 @@ BANDS = (8, 1)  # clothes change from head to foot, and little from side to side
 class Learning(NamedTuple):
     """Each memory is the time, in seconds, in which a thing fades to 1/e."""
 
-    person_memory: Scalar = 1.8
-    surroundings_memory: Scalar = 0.0886
-    backdrop_memory: Scalar = 0.263
-    shape_memory: Scalar = 0.29
-    within_box: Scalar = 0.0672
+    person_memory: Positive = 1.8  # s
+    surroundings_memory: Positive = 0.0886  # s
+    backdrop_memory: Positive = 0.263  # s
+    shape_memory: Positive = 0.29  # s
+    within_box: Share = 0.0672
     """How much background inside the box counts. It may be a limb that the mask has missed."""
 
 
@@ -61,13 +62,17 @@ def carried_forward(last: Appearance, view: View, motion: Motion) -> Appearance:
     person = warp(jnp.dstack([last.lab, last.mask]), motion.flow)
     # Nothing is known of scenery that enters from outside the last window.
     known = jnp.pad(last.backdrop_known[1:-1, 1:-1], 1)
-    scenery = warp(jnp.dstack([last.backdrop, known]), motion.scenery_flow)
+    scenery = lax.cond(
+        view.stands_out < 1,
+        lambda: to_planes(warp(jnp.dstack([last.backdrop, known]), motion.scenery_flow)),
+        lambda: jnp.concatenate([to_planes(view.scenery), view.inside[None]]),
+    )
     return last._replace(
         window=view.window,
         lab=person[..., :3],
         mask=person[..., 3],
-        backdrop=scenery[..., :3],
-        backdrop_known=scenery[..., 3],
+        backdrop=from_planes(scenery[:3]),
+        backdrop_known=scenery[3],
     )
 
 
@@ -84,7 +89,7 @@ def updated(
     seen = _colours(params, view, bins, mask)
     rates = jnp.stack([rate(params.person_memory), rate(params.surroundings_memory)])
     clear = view.inside * jnp.clip(1 - 2 * box_filter(jnp.maximum(mask, view.nearer), 1), 0, 1) ** 2
-    clear = lax.optimization_barrier(clear)
+    clear = barrier(clear)
     kept = (1 - clear) * past.backdrop_known * jnp.exp(-dt / params.backdrop_memory)
     in_sight = view.inside * (1 - view.nearer)
     return Appearance(

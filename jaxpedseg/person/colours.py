@@ -5,11 +5,15 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from jaxpedseg.arrays import Image, Plane, Scalar
-from jaxpedseg.image.bilinear import IN_BOUNDS, blend_corners, pixel_pairs
+from jaxpedseg.arrays import Image, Plane, Scalar, barrier
+from jaxpedseg.image import quantise, to_planes
+from jaxpedseg.image.bilinear import blend_corners, pixel_pairs
+from jaxpedseg.image.raster import IN_BOUNDS
 
-LEVELS, HUES = 16, 10  # bins of lightness, and of each of a and b
-BINS = LEVELS * HUES * HUES
+# Edges in Lab units. They crowd near black and near grey, where most clothes are.
+_LIGHTNESS = [200 * level / (48 - level) for level in range(1, 16)]
+_HUE = [14 * level / (5 - abs(level)) for level in range(-4, 5)]
+BINS = (len(_LIGHTNESS) + 1) * (len(_HUE) + 1) ** 2
 PALETTE = 320  # few windows show more of the bins than this
 
 Bins = Int[Array, "height width"]
@@ -17,14 +21,7 @@ Histograms = Float[Array, "rows columns bins 2"]  # the person, and the rest
 
 
 def colour_bins(lab: Image) -> Bins:
-    """Each pixel's bin. They are finest near grey and near black, where most clothes are."""
-
-    def hue(value: Plane) -> Bins:
-        return (HUES / 2 * (1 + value / (jnp.abs(value) + 14))).astype(int)
-
-    lightness = jnp.clip(lab[..., 0] / 100, 0, 0.999)
-    level = (LEVELS * 1.5 * lightness / (1 + 0.5 * lightness)).astype(int)
-    return lax.optimization_barrier((level * HUES + hue(lab[..., 1])) * HUES + hue(lab[..., 2]))
+    return quantise(to_planes(lab), (_LIGHTNESS, _HUE, _HUE))
 
 
 def in_palette(bins: Bins) -> Bins:
@@ -60,9 +57,7 @@ def densities(histograms: Histograms, bins: Bins, reach: Scalar) -> tuple[Plane,
     (top, down), (left, across) = map(_nearest_cells, bins.shape, (rows, columns))
     index = (top[:, None] * columns + left) * colours + bins
     shifts = (columns * colours * (rows > 1), colours * (columns > 1))
-    person, rest = lax.optimization_barrier(
-        blend_corners(table, index, shifts, down[:, None], across)
-    )
+    person, rest = barrier(blend_corners(table, index, shifts, down[:, None], across))
     return person, rest
 
 
@@ -72,7 +67,7 @@ def _lent(table: Array, axis: int, reach: Scalar) -> Array:
 
     if table.shape[axis] == 1:
         return table
-    return lax.optimization_barrier(table + reach * (shifted(1) + shifted(-1)))
+    return barrier(table + reach * (shifted(1) + shifted(-1)))
 
 
 def _nearest_cells(pixels: int, cells: int) -> tuple[np.ndarray, np.ndarray]:

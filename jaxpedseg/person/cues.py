@@ -6,9 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
-from jax import lax
 
-from jaxpedseg.arrays import Image, Plane
+from jaxpedseg.arrays import Image, Plane, barrier
 from jaxpedseg.image import box_filter
 from jaxpedseg.person import colours
 from jaxpedseg.person.appearance import Appearance
@@ -18,6 +17,8 @@ from jaxpedseg.person.weights import Weights
 from jaxpedseg.pose import Pose, body_distance, limbs
 
 LOCAL_CELLS = (8, 5)
+FLOW_ERROR = 0.5  # share of the window's motion by which the flow may be off
+ANKLES, GROUND_SOFTNESS = 0.42, 0.025  # body heights: below the pelvis; of the ground's edge
 
 
 class Context(NamedTuple):
@@ -31,8 +32,8 @@ class Context(NamedTuple):
     """The mask so far: the last one carried by the flow, and then each pass's result."""
     pose: Pose | None
     """None for `Config.pose_cues`, which come before it."""
-    heard: tuple[tuple["Cue", Plane], ...] = ()
-    """Cues that have had their say, which is not computed again."""
+    evaluated: tuple[tuple["Cue", Plane], ...] = ()
+    """Cues whose evidence is at hand, and is not computed again."""
 
 
 Cue: TypeAlias = Callable[[Weights, Context], Plane]
@@ -40,16 +41,16 @@ Cue: TypeAlias = Callable[[Weights, Context], Plane]
 
 def total(chosen: tuple[Cue, ...], weights: Weights, context: Context) -> Plane:
     """The sum of some cues (Li 2013, Eq. 10)."""
-    heard = dict(hear(chosen, weights, context).heard)
-    return sum((heard[cue] for cue in chosen), jnp.zeros_like(context.belief))
+    evaluated = dict(evaluate_once(chosen, weights, context).evaluated)
+    return sum((evaluated[cue] for cue in chosen), jnp.zeros_like(context.belief))
 
 
-def hear(chosen: tuple[Cue, ...], weights: Weights, context: Context) -> Context:
-    """The context, with these cues among those heard."""
+def evaluate_once(chosen: tuple[Cue, ...], weights: Weights, context: Context) -> Context:
+    """The context, with these cues among those evaluated."""
     for cue in chosen:
-        if cue not in dict(context.heard):
-            said = lax.optimization_barrier(cue(weights, context))
-            context = context._replace(heard=(*context.heard, (cue, said)))
+        if cue not in dict(context.evaluated):
+            said = barrier(cue(weights, context))
+            context = context._replace(evaluated=(*context.evaluated, (cue, said)))
     return context
 
 
@@ -92,7 +93,7 @@ def backdrop(weights: Weights, context: Context) -> Plane:
     lighter, a, b = (view.lab[..., i] - expected[..., i] for i in range(3))
     lighter *= jnp.where(lighter < 0, weights.shade, 1)
     # A small error of alignment makes a large difference on an edge.
-    padded = lax.optimization_barrier(jnp.pad(expected[..., 0], 1, mode="edge")) / 2
+    padded = barrier(jnp.pad(expected[..., 0], 1, mode="edge")) / 2
     dx, dy = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
     variance = weights.noise**2 + weights.edge_noise**2 * (dx**2 + dy**2)
     surprise = (lighter**2 + weights.chroma**2 * (a**2 + b**2)) / variance
@@ -105,7 +106,7 @@ def motion(weights: Weights, context: Context) -> Plane:
     """Does the pixel move against the scenery?"""
     relative = _squared(context.motion.flow - context.motion.scenery_flow)
     window_moves = _squared(context.motion.scenery_flow)
-    moves = relative / (relative + weights.motion_scale**2 + 0.25 * window_moves)
+    moves = relative / (relative + weights.motion_scale**2 + FLOW_ERROR**2 * window_moves)
     telling = window_moves / (window_moves + weights.motion_scale**2)
     return weights.moves * moves - weights.rests * telling * (1 - moves)
 
@@ -123,17 +124,17 @@ def rivals(weights: Weights, context: Context) -> Plane:
 
 
 def body(weights: Weights, context: Context) -> Plane:
-    """Is the pixel on the posed body? A body that misses the last mask has less say."""
+    """Is the pixel on the posed body? A body that misses the last mask has less weight."""
     assert context.pose is not None
     view, pose = context.view, context.pose
     x, y = view.axes()
-    distance = lax.optimization_barrier(body_distance(limbs(pose), x, y) / pose.height)
+    distance = barrier(body_distance(limbs(pose), x, y) / pose.height)
     covered = (distance < 0) * view.inside * (1 - view.nearer)
     agreement = (2 * (covered * context.belief).sum() + 1) / (
         covered.sum() + context.belief.sum() + 1
     )
     # Shadows and reflections lie about the feet.
-    low = jax.nn.sigmoid(((y - pose.pelvis[1]) / pose.height - 0.42) * 40)
+    low = jax.nn.sigmoid(((y - pose.pelvis[1]) / pose.height - ANKLES) / GROUND_SOFTNESS)
     weight = jnp.where(distance < 0, weights.in_body, weights.off_body + weights.on_ground * low)
     scale = jnp.where(distance < 0, weights.in_body_scale, weights.off_body_scale)
     return agreement**weights.body_doubt * weight * jnp.tanh(-distance / scale)

@@ -12,6 +12,7 @@ from jaxpedseg.person.view import View
 from jaxpedseg.pose import tracker
 
 HALF_CONFIDENCE = 0.08  # the expected error, in body heights, at which a joint's confidence is 1/2
+LEAST_SHOWN = 0.15  # of the mask about a joint, for it to be visible
 
 
 class Figure(NamedTuple):
@@ -23,7 +24,7 @@ class Figure(NamedTuple):
     joint_confidence: Float[Array, " joints"]
     joint_visible: Bool[Array, " joints"]
     visible_share: Float[Array, ""]
-    marks: skeleton.Marks
+    keypoints: skeleton.Keypoints
     """The joints that were given."""
 
 
@@ -32,7 +33,9 @@ def no_figure() -> Figure:
     zero, count = jnp.zeros(()), len(skeleton.JOINTS)
     nobody = skeleton.Pose(jnp.zeros(2), zero, zero, skeleton.Angles.upright(), jnp.ones(4), zero)
     unsure, unseen = jnp.zeros(count), jnp.zeros(count, bool)
-    return Figure(nobody, zero, jnp.array(False), unsure, unseen, zero, skeleton.Marks.unknown())
+    return Figure(
+        nobody, zero, jnp.array(False), unsure, unseen, zero, skeleton.Keypoints.unknown()
+    )
 
 
 def describe(view: View, posed: tracker.Output, mask: Plane) -> Figure:
@@ -51,7 +54,8 @@ def describe(view: View, posed: tracker.Output, mask: Plane) -> Figure:
         phase=posed.phase,
         exchanged=posed.exchanged,
         joint_confidence=in_frame * 0.5 ** ((posed.errors / HALF_CONFIDENCE) ** 2),
-        joint_visible=in_frame & (sample_points(shown, view.window.from_source(joints)) > 0.15),
+        joint_visible=in_frame
+        & (sample_points(shown, view.window.from_source(joints)) > LEAST_SHOWN),
         visible_share=limb_shown @ areas / areas.sum(),
-        marks=view.marks or skeleton.Marks.unknown(),
+        keypoints=view.keypoints or skeleton.Keypoints.unknown(),
     )

@@ -7,7 +7,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array
 
-from jaxpedseg.arrays import Image, Plane, Point
+from jaxpedseg.arrays import Image, Plane, Point, barrier
 from jaxpedseg.image import (
     Window,
     box_filter,
@@ -20,6 +20,11 @@ from jaxpedseg.image import (
 )
 from jaxpedseg.image.symmetric import UPPER, solve_symmetric
 from jaxpedseg.person.view import View
+
+CLEARANCE, CROWDED = 3, 0.25  # pixels about a point, and the share of person there that spoils it
+GROUND_ROW = 7 / 8  # of the window's height
+OUTLIER = 0.5  # pixels off the fitted plane, at which a flow has half its weight
+LOCAL_RADIUS, LOCAL_PRIOR = 8, 0.05  # of the corrections to it, and the weight of making none
 
 
 class Motion(NamedTuple):
@@ -43,7 +48,7 @@ def measure(
     now = jnp.stack(jnp.broadcast_arrays(x, y))
     origin, step, moved = (point[:, None, None] for point in (*last_window, shift))
     grid = jnp.indices(shape, jnp.float32)[::-1]
-    by_camera = lax.optimization_barrier((now - moved - origin) / step - grid)
+    by_camera = barrier((now - moved - origin) / step - grid)
     coarse_camera, person = halve(jnp.moveaxis(by_camera, 0, -1)) / 2, halve(last_mask)
     coarse = optical_flow(
         halve(view.lab[..., 0] / 100),
@@ -55,7 +60,7 @@ def measure(
 
     def with_parallax() -> Array:
         in_sight = halve(view.inside * (1 - view.nearer))
-        clear = jnp.clip(1 - 4 * box_filter(person, 3), 0, 1) * in_sight
+        clear = jnp.clip(1 - box_filter(person, CLEARANCE) / CROWDED, 0, 1) * in_sight
         parallax = double(2 * _fill(coarse - coarse_camera, clear), shape)
         return by_camera + (1 - view.trust) * to_planes(parallax)
 
@@ -69,7 +74,7 @@ def measure(
         flow=flow,
         scenery_flow=from_planes(scenery_flow),
         in_source=come(to_planes(flow)),
-        ground_shift=come(scenery_flow)[shape[0] * 7 // 8, shape[1] // 2],
+        ground_shift=come(scenery_flow)[int(shape[0] * GROUND_ROW), shape[1] // 2],
     )
 
 
@@ -79,16 +84,16 @@ def _fill(flow: Image, clear: Plane) -> Image:
     basis = np.stack([np.ones_like(x), x, y], dtype=np.float32)
     products = np.stack([basis[i] * basis[j] for i, j in UPPER])
     flow = to_planes(flow)
-    terms = lax.optimization_barrier(jnp.concatenate([products, *(basis[:, None] * flow)]))
+    terms = barrier(jnp.concatenate([products, *(basis[:, None] * flow)]))
 
     def refit(fitted: tuple[Plane, Array], _: None) -> tuple[tuple[Plane, Array], None]:
         sums = jnp.tensordot(terms, fitted[0], 2, precision="highest")
         solved = solve_symmetric(list(sums[:6]), list(sums[6:].reshape(3, 2)), jnp.ones(()))
-        level, across, down = lax.optimization_barrier(jnp.stack(solved))[..., None, None]
+        level, across, down = barrier(jnp.stack(solved))[..., None, None]
         plane = level + across * basis[1] + down * basis[2]
         u, v = flow - plane
-        return (clear / (1 + 4 * (u**2 + v**2)), plane), None
+        return (clear / (1 + (u**2 + v**2) / OUTLIER**2), plane), None
 
     weights, plane = lax.scan(refit, (clear, flow), length=3)[0]
-    local = box_planes(jnp.concatenate([weights * (flow - plane), weights[None]]), 8)
-    return from_planes(plane + local[:2] / (local[2] + 0.05))
+    local = box_planes(jnp.concatenate([weights * (flow - plane), weights[None]]), LOCAL_RADIUS)
+    return from_planes(plane + local[:2] / (local[2] + LOCAL_PRIOR))

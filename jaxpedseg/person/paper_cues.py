@@ -16,6 +16,7 @@ from jaxpedseg.pose import LIMBS, Limbs, limb_distance, limbs
 
 CLUSTERS = 3  # Kc
 _WIDTH_OVER_LENGTH = {"head": 1.0, "trunk": 0.5, "thigh": 0.34, "shin": 0.3}  # the r of Eq. 11
+CORE = 0.8  # the share of mask about a pixel from which it is sampled as the person
 
 
 def clusters(weights: Weights, context: Context) -> Plane:
@@ -70,7 +71,7 @@ def _shares(context: Context) -> tuple[Plane, Plane]:
     Both keep clear of the outline: a few wrong pixels would win a cluster, and cancel the cue.
     """
     view = context.view
-    core = jnp.clip(5 * box_filter(context.belief, 2) - 4, 0, 1)
+    core = jnp.clip((box_filter(context.belief, 2) - CORE) / (1 - CORE), 0, 1)
     return view.inside * core, view.inside * (1 - context.belief) * (view.beyond_box() > 0)
 
 

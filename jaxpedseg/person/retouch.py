@@ -5,49 +5,55 @@ can only trade one cue for another; this can learn that the feet have a reflecti
 labeller draws wide of dark coats.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from jaxtyping import Array, Float
 
+from jaxpedseg.arrays import barrier
 from jaxpedseg.image import apply_coefficients, box_planes, to_planes
+from jaxpedseg.parameters import Range
 from jaxpedseg.person.mask import Mask
 from jaxpedseg.person.view import View
 from jaxpedseg.pose import Pose, body_distance, limbs
 
-TRAITS, UNITS = 32, 32
+FEATURES, UNITS = 32, 32
 MOST_SHIFT, MOST_GAIN = 4.0, 1.5  # of the log odds: what is added, and the logarithm of a factor
 
 
 class Retouch(NamedTuple):
-    hidden: Float[Array, "units traits"]
-    output: Float[Array, "2 units+traits"]
-    """To the shift and the gain, from the units and straight from the traits."""
+    hidden: Annotated[Float[Array, "units features"], Range.ANY]
+    output: Annotated[Float[Array, "2 units+features"], Range.ANY]
+    """To the shift and the gain, from the units and straight from the features."""
 
 
 def blank() -> Retouch:
     """One that changes nothing, but whose units differ, so that they can learn."""
-    hidden = np.random.default_rng(0).normal(0, TRAITS**-0.5, (UNITS, TRAITS))
-    return Retouch(*map(np.float32, (hidden, np.zeros((2, UNITS + TRAITS)))))  # type: ignore[arg-type]
+    hidden = np.random.default_rng(0).normal(0, FEATURES**-0.5, (UNITS, FEATURES))
+    return Retouch(*map(np.float32, (hidden, np.zeros((2, UNITS + FEATURES)))))  # type: ignore[arg-type]
+
+
+def absent() -> Retouch:
+    """One that costs nothing, so that a program compiled for a retouch also serves without."""
+    return jax.tree.map(np.zeros_like, blank())
 
 
 def retouched(retouch: Retouch, view: View, pose: Pose, mask: Mask) -> Mask:
     """The mask with its log odds scaled and shifted, within bounds, at each pixel."""
-    seen = traits(view, pose, mask).reshape(TRAITS, -1)
+    seen = features(view, pose, mask).reshape(FEATURES, -1)
     units = jax.nn.relu(jnp.matmul(retouch.hidden, seen, precision="highest"))
     said = jnp.matmul(retouch.output[:, :UNITS], units, precision="highest")
     said += jnp.matmul(retouch.output[:, UNITS:], seen, precision="highest")
-    shift, gain = lax.optimization_barrier(jnp.tanh(said / 2)).reshape(2, *view.inside.shape, 1)
+    shift, gain = barrier(jnp.tanh(said / 2)).reshape(2, *view.inside.shape, 1)
     terms = mask.coefficients.shape[-1]
     offset = MOST_SHIFT * shift * (np.arange(terms) == terms - 1)
     return mask._replace(coefficients=jnp.exp(MOST_GAIN * gain) * mask.coefficients + offset)
 
 
-def drifted(retouch: Retouch, drift: Float[Array, " traits-1"]) -> Retouch:
-    """One that acts as if `drift` were added to the traits after the first, the constant 1."""
+def drifted(retouch: Retouch, drift: Float[Array, " features-1"]) -> Retouch:
+    """One that acts as if `drift` were added to the features after the first, the constant 1."""
     hidden, output = map(jnp.asarray, retouch)
     return Retouch(
         hidden.at[:, 0].add((hidden[:, 1:] * drift).sum(1)),
@@ -55,15 +61,16 @@ def drifted(retouch: Retouch, drift: Float[Array, " traits-1"]) -> Retouch:
     )
 
 
-def traits(view: View, pose: Pose, mask: Mask) -> Float[Array, "traits height width"]:
+def features(view: View, pose: Pose, mask: Mask) -> Float[Array, "features height width"]:
     """What is known of each pixel, in numbers of about -1 to 1.
 
-    Stored retouches depend on their order and scale, so a change here is a change of format.
+    The numbers here only scale them. Stored retouches depend on that and on the order, so a
+    change is a change of format.
     """
     log_odds = apply_coefficients(mask.coefficients, mask.guide(view.rgb))
     lightness, a, b = to_planes(view.lab)
     looks = jnp.stack([jnp.tanh(log_odds), lightness / 30 - 1.5, *jnp.tanh(jnp.stack([a, b]) / 20)])
-    looks = lax.optimization_barrier(looks)
+    looks = barrier(looks)
     near = jnp.pad(box_planes(looks[:2], 1), ((0, 0), (1, 1), (1, 1)), mode="edge")
     slopes = near[:, 1:-1, 2:] - near[:, 1:-1, :-2], near[:, 2:, 1:-1] - near[:, :-2, 1:-1]
 
@@ -96,6 +103,4 @@ def traits(view: View, pose: Pose, mask: Mask) -> Float[Array, "traits height wi
         view.farther,
     )
     surroundings = box_planes(looks, 2), box_planes(looks, 8)
-    return lax.optimization_barrier(
-        jnp.concatenate([jnp.stack(planes), looks, *surroundings, *slopes])
-    )
+    return barrier(jnp.concatenate([jnp.stack(planes), looks, *surroundings, *slopes]))

@@ -8,11 +8,11 @@ from jax import lax
 from jaxtyping import PRNGKeyArray
 
 from jaxpedseg import shape
-from jaxpedseg.arrays import Box, Image, Plane, Scalar
+from jaxpedseg.arrays import Box, Image, Plane, Scalar, barrier
 from jaxpedseg.image import apply_coefficients, box_filter, guided_by, to_grey
 from jaxpedseg.person import appearance, colours
 from jaxpedseg.person.appearance import Appearance
-from jaxpedseg.person.cues import Context, hear, total
+from jaxpedseg.person.cues import Context, evaluate_once, total
 from jaxpedseg.person.figure import Figure, describe
 from jaxpedseg.person.mask import Mask
 from jaxpedseg.person.motion import measure
@@ -22,7 +22,7 @@ from jaxpedseg.person.view import View
 from jaxpedseg.person.weights import Weights
 from jaxpedseg.pose import Pose, tracker
 from jaxpedseg.pose.first import first_stride
-from jaxpedseg.pose.likelihoods import Sight
+from jaxpedseg.pose.likelihoods import Observed
 from jaxpedseg.pose.placement import whole_body
 from jaxpedseg.pose.settings import Params as PoseParams
 
@@ -70,10 +70,11 @@ def _best_template(
     return guess + jnp.minimum(foreground, params.template_weight / 2), found.phase, found.heading
 
 
-def vacant(config: Config) -> State:
-    """The state of a slot that holds nobody."""
+def vacant(config: Config) -> tuple[State, Mask]:
+    """What a slot holds while it has nobody."""
     nobody = tracker.init(config.pose, PoseParams(), jax.random.key(0), jnp.ones(4), 0.0, 0.0)
-    return State(appearance.blank(config.window), nobody)
+    blank, terms = appearance.blank(config.window), 4 if config.colour_guide else 2
+    return State(blank, nobody), Mask(blank.window, jnp.zeros((*config.window, terms)))
 
 
 def step(
@@ -81,27 +82,40 @@ def step(
 ) -> tuple[State, Output]:
     """Follow the person into the next frame."""
     weights, context = cue_weights(params, view), context_of(view, state.appearance)
-    context = hear(config.pose_cues, weights, context)
-    sight = sight_of(config, params, context)
+    context = evaluate_once(config.pose_cues, weights, context)
+    observed = observed_by_pose(config, params, context)
     ground_shift = context.motion.ground_shift
-    seen = tracker.Observation(sight, view.body_box(), view.frame_size, ground_shift, dt)
+    seen = tracker.Observation(observed, view.body_box(), view.frame_size, ground_shift, dt)
     tracked, posed = tracker.step(config.pose, params.pose, state.pose, key, seen)
-    coefficients, mask = segment(config, weights, context._replace(pose=posed.pose))
+    learned, shown = segment_and_learn(config, params, context._replace(pose=posed.pose), dt)
+    return State(learned, tracked), Output(shown, describe(view, posed, learned.mask))
+
+
+def segment_and_learn(
+    config: Config, params: Params, context: Context, dt: Scalar
+) -> tuple[Appearance, Mask]:
+    """All of a step that follows the pose."""
+    assert context.pose is not None
+    view = context.view
+    coefficients, mask = segment(config, cue_weights(params, view), context)
     learned = appearance.updated(params.learning, context.past, view, context.bins, mask, dt)
-    shown = reported(params, view, posed.pose, coefficients)
-    return State(learned, tracked), Output(shown, describe(view, posed, mask))
+    return learned, reported(params, view, context.pose, coefficients)
 
 
 def reported(params: Params, view: View, pose: Pose, coefficients: Image) -> Mask:
     """The mask to show. The cues never see the retouch, or its errors would build up."""
     mask = Mask(view.window, coefficients)
-    return mask if params.retouch is None else retouched(params.retouch, view, pose, mask)
+    if (retouch := params.retouch) is None:
+        return mask
+    return lax.cond(
+        retouch.hidden.any(), lambda: retouched(retouch, view, pose, mask), lambda: mask
+    )
 
 
 def cue_weights(params: Params, view: View) -> Weights:
     """The weights for someone who stands out from the background as well as this one."""
     fixed, moving = jnp.array(params.fixed, float), jnp.array(params.moving, float)
-    return Weights(*lax.optimization_barrier(moving + view.stands_out * (fixed - moving)))
+    return Weights(*barrier(moving + view.stands_out * (fixed - moving)))
 
 
 def context_of(view: View, last: Appearance) -> Context:
@@ -113,15 +127,15 @@ def context_of(view: View, last: Appearance) -> Context:
     return Context(view, moved, past, colours.colour_bins(view.lab), past.mask, None)
 
 
-def sight_of(config: Config, params: Params, context: Context) -> Sight:
+def observed_by_pose(config: Config, params: Params, context: Context) -> Observed:
     """What the pose is fitted to. Hidden parts count neither for it nor against it."""
     view = context.view
     evidence = total(config.pose_cues, cue_weights(params, view), context)
-    shown = view.overruled(jnp.tanh(evidence / params.sight_scale), 1.0)
+    shown = view.overruled(jnp.tanh(evidence / params.silhouette_scale), 1.0)
     shown *= view.inside * (1 - view.nearer)
     heatmaps = view.heatmaps if config.network else None
     motion = context.motion.in_source
-    return Sight(view.window, shown, view.lab, motion, view.marks, heatmaps).halved()
+    return Observed(view.window, shown, view.lab, motion, view.keypoints, heatmaps).halved()
 
 
 def segment(config: Config, weights: Weights, context: Context) -> tuple[Image, Plane]:
@@ -131,11 +145,11 @@ def segment(config: Config, weights: Weights, context: Context) -> tuple[Image, 
     fit = guided_by(guide, radius=config.radius, epsilon=weights.epsilon)
     lasting = total(config.mask_cues, weights, context)
 
-    mask, context = context.belief, context._replace(heard=())
+    mask, context = context.belief, context._replace(evaluated=())
     for _ in range(config.passes):  # not a scan, which takes half as long again on a CPU
         evidence = lasting + total(config.pass_cues, weights, context._replace(belief=mask))
         evidence = view.overruled(jnp.tanh(evidence / weights.limit), 1.0)
-        coefficients = fit(lax.optimization_barrier(evidence * weights.sharpness * weights.limit))
+        coefficients = fit(barrier(evidence * weights.sharpness * weights.limit))
         mask = jax.nn.sigmoid(apply_coefficients(coefficients, guide)) * view.inside
-        mask = lax.optimization_barrier(mask)
+        mask = barrier(mask)
     return coefficients, mask

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jaxpedseg import shape
-from jaxpedseg.arrays import Scalar
+from jaxpedseg.parameters import Fixed, Positive, Weight
 from jaxpedseg.person import cues, paper_cues
 from jaxpedseg.person.appearance import Learning
 from jaxpedseg.person.cues import Cue
@@ -57,12 +57,12 @@ class Params(NamedTuple):
     """`View.stands_out` blends these two: the second also serves photos and people who stay put."""
     learning: Learning = Learning()
     pose: pose_settings.Params = pose_settings.Params()
-    matching: shape.Params = shape.Params()
-    template_weight: Scalar = 3.0  # log odds inside the first frame's template
-    least_first_foreground: Scalar = 0.2  # the share of a new box below which it counts for less
-    sight_scale: Scalar = 2.0  # the evidence at which the pose is nearly sure of a pixel
+    matching: Fixed[shape.Params] = shape.Params()
+    template_weight: Fixed[Weight] = 3.0  # log odds inside the first frame's template
+    least_first_foreground: Fixed[Positive] = 0.2  # share of a new box; less counts for less
+    silhouette_scale: Positive = 2.0  # log odds at which the pose is nearly sure of a pixel
     retouch: Retouch | None = None
-    """Only `tune` makes one. Runs that have one share a compiled program of their own."""
+    """Only `tune` makes one."""
 
 
 # The paper's cost is linear and cut at 1/2, so the sum is not limited, and the mask is nearly hard.
@@ -82,7 +82,7 @@ PAPER = (
         moving=_PRINTED,
         pose=pose_settings.PAPER[1],
         matching=shape.Params(foreground=0.0, width=0.0, drift=0.0),
-        sight_scale=0.04,
+        silhouette_scale=0.04,
     ),
 )
 """The paper's four cues and its published constants."""

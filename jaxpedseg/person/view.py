@@ -3,15 +3,22 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jax import lax
 from jax.nn import sigmoid
 from jaxtyping import Array, Float
 
 from jaxpedseg import background, network
-from jaxpedseg.arrays import Box, Frame, Image, Plane, Point, Scalar, box_centre
-from jaxpedseg.image import Window, rgb_to_lab, sample_colours, sample_window, window_inside
+from jaxpedseg.arrays import Box, Frame, Image, Plane, Point, Scalar, barrier, box_centre
+from jaxpedseg.image import (
+    Raster,
+    Window,
+    as_raster,
+    rgb_to_lab,
+    sample_colours,
+    sample_window,
+    window_inside,
+)
 from jaxpedseg.pose.heatmaps import Heatmaps
-from jaxpedseg.pose.marks import Marks
+from jaxpedseg.pose.keypoints import Keypoints
 
 MARGIN = 0.09  # of the box's height, on every side
 LEAST_WIDTH = 0.5  # of the box's height, for limbs that a narrow box leaves out
@@ -49,7 +56,7 @@ class View(NamedTuple):
     """`trust`, but 0 for someone so still that the background model takes them for scenery."""
     given: Plane | None = None
     """A mask from outside: 1 on the person, -1 off them, and 0 where it says nothing."""
-    marks: Marks | None = None
+    keypoints: Keypoints | None = None
     """Joints from outside."""
     body: Box | None = None
     """What the pose is fitted to, if `box` leaves room for the mask to grow."""
@@ -98,10 +105,10 @@ def window_around(box: Box, shape: tuple[int, int]) -> Window:
 
 def observe(
     shape: tuple[int, int],
-    frame: Frame,
+    frame: Frame | Raster,
     box: Box,
     scene: background.Output,
-    reduction: int,
+    reduction: Scalar | Point,
     nearer: Scalar | Plane = 0.0,
     farther: Scalar | Plane = 0.0,
     prediction: network.Prediction | None = None,
@@ -112,10 +119,10 @@ def observe(
     """
     if prediction is None:
         prediction = network.predict(network.default_weights(), frame, box)
-    window = window_around(box, shape)
-    reduced = Window((window.origin + 0.5) / reduction - 0.5, window.step / reduction)
+    frame, window = as_raster(frame), window_around(box, shape)
+    reduced = window.within(Window.reduced(reduction))
     rgb = sample_colours(frame, window, shape)
-    inside = lax.optimization_barrier(window_inside(window, shape, frame.shape))
+    inside = barrier(window_inside(window, shape, frame.shape))
     foreground, odds = (
         sample_window(scene.log_odds, reduced, shape),
         prediction.mask_in(window, shape),
@@ -123,7 +130,7 @@ def observe(
     return View(
         window=window,
         box=box,
-        frame_size=jnp.array([frame.shape[1], frame.shape[0]], float),
+        frame_size=frame.size.astype(float),
         rgb=rgb,
         lab=rgb_to_lab(rgb),
         inside=inside,

@@ -12,15 +12,8 @@ from jaxpedseg.pose.body import (
     silhouette,
 )
 from jaxpedseg.pose.gait import TYPICAL_CADENCE, TYPICAL_STEP, gait_angles
-from jaxpedseg.pose.marks import Marks
-from jaxpedseg.pose.skeleton import (
-    OTHER_SIDE,
-    Angles,
-    Pose,
-    joints,
-    landmarks,
-    pelvis_height,
-)
+from jaxpedseg.pose.keypoints import Keypoints
+from jaxpedseg.pose.skeleton import OTHER_SIDE, Angles, Pose, joints, landmarks, pelvis_height
 
 __all__ = [
     "BONES",
@@ -30,8 +23,8 @@ __all__ = [
     "TYPICAL_CADENCE",
     "TYPICAL_STEP",
     "Angles",
+    "Keypoints",
     "Limbs",
-    "Marks",
     "Pose",
     "body_distance",
     "coverage",

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from jaxtyping import Array, Float
 
-from jaxpedseg.arrays import Scalar
+from jaxpedseg.arrays import Scalar, barrier
 from jaxpedseg.joints import SIDES
 from jaxpedseg.pose.skeleton import LANDMARKS, Pose, landmarks
 
@@ -122,7 +121,7 @@ def body_distance(
 ) -> Float[Array, "*points"]:
     """Each point's distance outside the body, negative inside."""
     # Without the barrier, XLA takes all that leads to the limbs into the loop over pixels.
-    body = lax.optimization_barrier(body)
+    body = barrier(body)
     rows = zip(each_limb(body), _inverse_square(body), strict=True)
     return reduce(_lesser, (_distance(*row, x, y)[0] for row in rows))
 

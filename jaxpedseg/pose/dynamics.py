@@ -7,28 +7,47 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from jaxpedseg.arrays import Point, Scalar
+from jaxpedseg.arrays import Point, Scalar, barrier
+from jaxpedseg.parameters import Fixed, Positive, Share, Weight
 from jaxpedseg.pose.gait import TYPICAL_CADENCE, TYPICAL_STEP, gait_angles
 from jaxpedseg.pose.skeleton import Angles
 
 Values = Float[Array, "*particles"]
 NOISES = 6  # normal draws for one particle
+# Standard deviations of phase, cadence, step length and heading about a first guess.
+_FIRST_SPREADS = (0.1, 0.15, 0.15, 0.5)
+_RUNNERS, _TURNED = 5, 3  # one first particle in so many runs, or faces the other way
+# Those of a particle that switches: of its velocity across and in depth, and of the speed that
+# chooses its gait, in body heights a second; of its log cadence; and of its phase.
+_ACROSS_SPREAD, _DEPTH_SPREAD, _GAIT_SPREAD, _CADENCE_SPREAD, _PHASE_SPREAD = (
+    0.1,
+    0.15,
+    0.25,
+    0.08,
+    0.08,
+)
+_SLOWEST_CADENCE, _SLOWING = (
+    0.4,
+    0.3,
+)  # share of the usual cadence; power of the speed that it follows
+_SWAYING, _WALKING = 0.1, 0.2  # body heights a second: that take no steps; that tell a heading
+_LONGEST_STEP = 0.7  # body heights
 
 
 class Dynamics(NamedTuple):
     """Each noise is the standard deviation that builds up in one second."""
 
-    phase_noise: Scalar = 0.088  # strides
-    cadence_noise: Scalar = 0.31  # steps a second
-    step_noise: Scalar = 0.19  # body heights
-    heading_noise: Scalar = 0.9  # radians
-    knee_noise: Scalar = 0.3  # radians
-    knee_damping: Scalar = 0.3  # the share of the swing knee's rate that a frame keeps (Eq. 5)
-    cadence_pull: Scalar = 1.1  # per second, towards the regime's usual cadence
-    running_cadence: Scalar = 2.7  # steps a second
-    running_speed: Scalar = 1.2  # body heights a second, at which half of people run
-    switch_rate: Scalar = 3.4  # per second: how often a particle starts afresh from the travel
-    slip_noise: Scalar = 0.012  # body heights, of the pelvis about its prediction, in each frame
+    phase_noise: Weight = 0.088  # strides
+    cadence_noise: Weight = 0.31  # steps a second
+    step_noise: Weight = 0.19  # body heights
+    heading_noise: Weight = 0.9  # radians
+    knee_noise: Weight = 0.3  # radians
+    knee_damping: Share = 0.3  # the share of the swing knee's rate that a frame keeps (Eq. 5)
+    cadence_pull: Weight = 1.1  # per second, towards the regime's usual cadence
+    running_cadence: Positive = 2.7  # steps a second
+    running_speed: Fixed[Weight] = 1.2  # body heights a second, at which half of people run
+    switch_rate: Fixed[Weight] = 3.4  # per second: how often a particle restarts from the travel
+    slip_noise: Weight = 0.012  # body heights, of the pelvis about its prediction, in each frame
 
 
 class Stride(NamedTuple):
@@ -62,15 +81,18 @@ def scatter(
     params: Dynamics, key: PRNGKeyArray, count: int, phase: Scalar, heading: Scalar
 ) -> Stride:
     """Particles about a first guess, which may mistake the gait, or front for back."""
-    noise = lax.optimization_barrier(jax.random.normal(key, (NOISES, count)))
+    noise = barrier(jax.random.normal(key, (NOISES, count)))
     index, still = jnp.arange(count), jnp.zeros(count)
-    running = (index % 5 == 0).astype(float)
+    running = (index % _RUNNERS == 0).astype(float)
+    phases, cadences, steps, headings = (
+        spread * noise[i] for i, spread in enumerate(_FIRST_SPREADS)
+    )
     return Stride(
-        phase=phase + 0.1 * noise[0],
-        cadence=_usual_cadence(params, running) + 0.15 * noise[1],
-        step_length=jnp.abs(TYPICAL_STEP + 0.15 * noise[2]),
+        phase=phase + phases,
+        cadence=_usual_cadence(params, running) + cadences,
+        step_length=jnp.abs(TYPICAL_STEP + steps),
         running=running,
-        heading=heading + 0.5 * noise[3] + jnp.pi * (index % 3 == 0),
+        heading=heading + headings + jnp.pi * (index % _TURNED == 0),
         knee=still,
         knee_rate=still,
         slip=still,
@@ -90,7 +112,7 @@ def advance(
     switch to a gait that would explain `travel`, the velocity over the ground.
     """
     normal = 2**0.5 * lax.erf_inv((2 * draws[:NOISES] - 1) * (1 - 1e-6))
-    noise, root_dt = lax.optimization_barrier(normal), jnp.sqrt(dt)
+    noise, root_dt = barrier(normal), jnp.sqrt(dt)
     pull = -jnp.expm1(-params.cadence_pull * dt) * (
         _usual_cadence(params, strides.running) - strides.cadence
     )
@@ -108,7 +130,7 @@ def advance(
     )
     switches = draws[NOISES] < -jnp.expm1(-params.switch_rate * dt)
     switched = jnp.stack(_switched(params, carried, travel, noise))
-    return Stride(*lax.optimization_barrier(jnp.where(switches, switched, jnp.stack(carried))))
+    return Stride(*barrier(jnp.where(switches, switched, jnp.stack(carried))))
 
 
 def mean_stride(strides: Stride, weights: Float[Array, " particles"]) -> Stride:
@@ -130,20 +152,23 @@ def fold(strides: Stride, phase: Scalar) -> Stride:
 def _switched(
     params: Dynamics, strides: Stride, travel: Point, noise: Float[Array, "noises particles"]
 ) -> Stride:
-    rightwards, nearer = travel[0] + 0.1 * noise[3], travel[1] + 0.15 * noise[4]
+    rightwards, nearer = travel[0] + _ACROSS_SPREAD * noise[3], travel[1] + _DEPTH_SPREAD * noise[4]
     speed = jnp.sqrt(rightwards**2 + nearer**2 + 1e-6)
-    running = (speed + 0.25 * noise[1] > params.running_speed).astype(float)
+    running = (speed + _GAIT_SPREAD * noise[1] > params.running_speed).astype(float)
     # Slow walkers take fewer steps as well as shorter ones.
-    slowness = jnp.minimum(speed / (TYPICAL_STEP * TYPICAL_CADENCE), 1) ** 0.3
-    cadence = _usual_cadence(params, running) * (0.4 + 0.6 * slowness) * jnp.exp(0.08 * noise[0])
-    step_length = jnp.minimum(jax.nn.relu(speed - 0.1 * (1 - slowness)) / cadence, 0.7)
+    slowness = jnp.minimum(speed / (TYPICAL_STEP * TYPICAL_CADENCE), 1) ** _SLOWING
+    cadence = _usual_cadence(params, running) * jnp.exp(_CADENCE_SPREAD * noise[0])
+    cadence *= _SLOWEST_CADENCE + (1 - _SLOWEST_CADENCE) * slowness
+    step_length = jnp.minimum(
+        jax.nn.relu(speed - _SWAYING * (1 - slowness)) / cadence, _LONGEST_STEP
+    )
     return strides._replace(
-        phase=strides.phase + 0.08 * noise[2],
+        phase=strides.phase + _PHASE_SPREAD * noise[2],
         cadence=cadence,
         step_length=step_length,
         running=running,
         # Someone who stops keeps facing the same way.
-        heading=jnp.where(speed > 0.2, jnp.arctan2(nearer, rightwards), strides.heading),
+        heading=jnp.where(speed > _WALKING, jnp.arctan2(nearer, rightwards), strides.heading),
     )
 
 

@@ -24,5 +24,7 @@ def first_stride(params: Params, heatmaps: heat.Heatmaps, box: Box) -> tuple[Sca
     phases, headings = jnp.asarray(_PHASES, jnp.float32), jnp.asarray(_HEADINGS, jnp.float32)
     top = box[:2] - 0.5 + box[2] * jnp.array([0.5, 0])
     placed = top + box[3] * jax.vmap(of_unit_height)(phases, headings)
-    best = heat.log_likelihoods(*lax.stop_gradient((params.heat, heatmaps, placed)))[:, 0].argmax()
+    best = heat.log_likelihoods(*lax.stop_gradient((params.heatmaps, heatmaps, placed)))[
+        :, 0
+    ].argmax()
     return phases[best], headings[best]

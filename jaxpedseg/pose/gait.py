@@ -1,18 +1,58 @@
 """Joint angles through a stride: the walker's legs, with knees, arms and running added."""
 
+from typing import NamedTuple
+
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from jaxtyping import Array, Float
 
-from jaxpedseg.arrays import Scalar
+from jaxpedseg.arrays import Scalar, barrier
 from jaxpedseg.pose import walker
 from jaxpedseg.pose.skeleton import LEG, Angles
 
 TYPICAL_STEP = 0.39  # body heights
 TYPICAL_CADENCE = 1.8  # steps a second
 _METRES = walker.LEG_LENGTH / LEG  # the walker's height
+_VIGOUR = 2.2  # how soon, as steps lengthen, the knees and the trunk move in full
+
+
+class _Gait(NamedTuple):
+    """Angles are in radians, and phases in strides. A sharpness is that of a von Mises bump."""
+
+    knee_at_rest: Scalar = 0.04
+    knee_yield: Scalar = 0.3
+    yield_phase: Scalar = 0.15
+    yield_sharpness: Scalar = 4.0
+    knee_fold: Scalar = 1.08
+    fold_phase: Scalar = 0.725
+    fold_sharpness: Scalar = 2.5
+    hip_by_leg: Scalar = 0.85
+    hip_by_knee: Scalar = 0.25
+    leg_spread: Scalar = -0.025
+    lean: Scalar = 0.03
+    nod: Scalar = 0.18
+    arm_phase: Scalar = 0.0
+    shoulder: Scalar = -0.09
+    shoulder_swing: Scalar = 0.2
+    elbow: Scalar = 0.48
+    elbow_swing: Scalar = 0.16
+    arm_spread: Scalar = 0.14
+
+
+_WALK = _Gait()
+_RUN = _Gait(
+    knee_yield=0.6,
+    knee_fold=1.6,
+    fold_phase=0.7,
+    fold_sharpness=1.6,
+    hip_by_knee=0.36,
+    lean=0.14,
+    arm_phase=-0.08,
+    shoulder=-0.3,
+    shoulder_swing=0.3,
+    elbow=1.5,
+)
 
 
 @jax.jit
@@ -32,27 +72,27 @@ def gait_angles(
     def bump(centre: Scalar, sharpness: Scalar) -> Float[Array, "2"]:
         return jnp.exp(sharpness * (jnp.cos(2 * jnp.pi * (phases - centre)) - 1))
 
-    def blend(walk: Scalar, run: Scalar) -> Scalar:
-        return walk + running * (run - walk)
-
+    gait = _Gait(
+        *(a if a == b else a + running * (b - a) for a, b in zip(_WALK, _RUN, strict=True))
+    )
     # The knee yields as the leg takes the weight, and folds to clear the ground in the swing.
-    vigour = jnp.tanh(step_length / TYPICAL_STEP * 2.2)
-    yielding = blend(0.3, 0.6) * bump(0.15, 4.0)
-    folding = blend(1.08, 1.6) * bump(blend(0.725, 0.7), blend(2.5, 1.6))
-    knee = 0.04 + vigour * (yielding + folding)
-    swing = -jnp.cos(2 * jnp.pi * (phases - blend(0.0, -0.08))) * step_length / TYPICAL_STEP
+    vigour = jnp.tanh(step_length / TYPICAL_STEP * _VIGOUR)
+    yielding = gait.knee_yield * bump(gait.yield_phase, gait.yield_sharpness)
+    folding = gait.knee_fold * bump(gait.fold_phase, gait.fold_sharpness)
+    knee = gait.knee_at_rest + vigour * (yielding + folding)
+    swing = -jnp.cos(2 * jnp.pi * (phases - gait.arm_phase)) * step_length / TYPICAL_STEP
     # Without the barrier, each angle that depends on these would compute them again.
-    knee, leg = lax.optimization_barrier((knee, _walker_leg(phases, step_length, cadence)))
+    knee, leg = barrier((knee, _walker_leg(phases, step_length, cadence)))
     return Angles(
-        lean=jnp.asarray(blend(0.03, 0.14) * vigour),
+        lean=jnp.asarray(gait.lean * vigour),
         sway=jnp.zeros(()),
-        nod=jnp.full((), 0.18),
-        hip=0.85 * leg + blend(0.25, 0.36) * knee,
+        nod=jnp.full((), gait.nod),
+        hip=gait.hip_by_leg * leg + gait.hip_by_knee * knee,
         knee=knee,
-        leg_spread=jnp.full(2, -0.025) * vigour,
-        shoulder=blend(-0.09, -0.3) + blend(0.2, 0.3) * swing,
-        elbow=blend(0.48, 1.5) + 0.16 * swing,
-        arm_spread=jnp.full(2, 0.14),
+        leg_spread=jnp.full(2, gait.leg_spread) * vigour,
+        shoulder=gait.shoulder + gait.shoulder_swing * swing,
+        elbow=gait.elbow + gait.elbow_swing * swing,
+        arm_spread=jnp.full(2, gait.arm_spread),
     )
 
 

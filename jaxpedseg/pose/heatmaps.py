@@ -10,19 +10,20 @@ from jaxtyping import Array, Float
 from jaxpedseg.arrays import Scalar
 from jaxpedseg.image import Window, to_planes
 from jaxpedseg.image.bilinear import blend_corners, pixel_pairs
-from jaxpedseg.pose.marks import OTHER_LIMB
+from jaxpedseg.parameters import Fixed, Positive, Share, Weight
+from jaxpedseg.pose.keypoints import OTHER_LIMB
 from jaxpedseg.pose.skeleton import JOINTS
 
 Joints = Float[Array, "*poses joints 2"]
 
 
-class Heat(NamedTuple):
-    weight: Scalar = 0.25  # on the log likelihood, since the joints err together
-    floor: Scalar = 0.002  # a pixel's chance below which a joint may as well be anywhere
-    confusion: Scalar = 0.15  # the share of a limb's heatmap that is lent to its twin
-    reach: Scalar = 0.12  # body heights about a joint, in which its heatmap is heeded
-    error: Scalar = 1.2  # of the place that it gives, over the heatmap's spread there
-    naming: Scalar = 0.05  # the weight of the heatmaps in telling left from right
+class HeatmapWeights(NamedTuple):
+    weight: Weight = 0.25  # on the log likelihood, since the joints err together
+    floor: Positive = 0.002  # chance per pixel, below which a joint may be anywhere
+    confusion: Share = 0.15  # share of a limb's heatmap that is lent to the other side's
+    reach: Positive = 0.12  # body heights about a joint, in which its heatmap is heeded
+    error: Positive = 1.2  # of the place that it gives, over the heatmap's spread there
+    naming: Fixed[Weight] = 0.05  # weight of the heatmaps in telling left from right
 
 
 class Heatmaps(NamedTuple):
@@ -35,7 +36,9 @@ class Heatmaps(NamedTuple):
         return Heatmaps(window, jax.nn.softmax(to_planes(logits)[: len(JOINTS)], (1, 2)))
 
 
-def log_likelihoods(params: Heat, heatmaps: Heatmaps, joints: Joints) -> Float[Array, "*poses 2"]:
+def log_likelihoods(
+    params: HeatmapWeights, heatmaps: Heatmaps, joints: Joints
+) -> Float[Array, "*poses 2"]:
     """Of each pose as its limbs are named, and with them exchanged."""
     _, rows, columns = heatmaps.chances.shape
     points = heatmaps.window.from_source(joints)[..., None, :, :]
@@ -48,7 +51,7 @@ def log_likelihoods(params: Heat, heatmaps: Heatmaps, joints: Joints) -> Float[A
 
 
 def targets(
-    params: Heat, heatmaps: Heatmaps, joints: Joints, exchanged: Array, height: Scalar
+    params: HeatmapWeights, heatmaps: Heatmaps, joints: Joints, exchanged: Array, height: Scalar
 ) -> tuple[Joints, Float[Array, " joints"]]:
     """The peak of each heatmap near its joint, and the precision of that place.
 

@@ -6,16 +6,17 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from jaxpedseg.arrays import Image, Plane, Point, Scalar
-from jaxpedseg.image import Window, halve, sample_points
+from jaxpedseg.arrays import Image, Plane, Point, Scalar, barrier
+from jaxpedseg.image import Window, halve, quantise, sample_points
+from jaxpedseg.parameters import Fixed, Positive, Share, Weight
 from jaxpedseg.pose.body import LIMBS, Limbs, body_distance, coverage
 from jaxpedseg.pose.dynamics import Stride
 from jaxpedseg.pose.heatmaps import Heatmaps
-from jaxpedseg.pose.marks import Marks
+from jaxpedseg.pose.keypoints import Keypoints
 
+_LAB_EDGES = [12.5 * level for level in range(1, 8)], [4], [4]
 COLOUR_BINS = 32
 _LEGS = np.array([name.endswith(("thigh", "shin")) for name in LIMBS]).nonzero()[0]
 _ALONG = np.array([0.2, 0.45, 0.7, 0.95], np.float32)[:, None, None]
@@ -24,27 +25,28 @@ LEG_POINTS = len(_LEGS) * len(_ALONG)
 
 Histogram = Float[Array, " colour_bins"]
 LogLikelihood = Float[Array, "*particles"]
+_SOFTNESS = 0.7  # pixels of the window, over which the body's outline fades
 
 
 class Likelihoods(NamedTuple):
     """The weights of Eq. 6, and a sharpness for each term, which the paper leaves at 1."""
 
-    colour_weight: Scalar = 0.3
-    motion_weight: Scalar = 0.3
-    silhouette_weight: Scalar = 0.4
-    colour_sharpness: Scalar = 0.81
-    motion_sharpness: Scalar = 260.0  # per body height of error
-    silhouette_sharpness: Scalar = 1300.0  # per squared body height of evidence covered
-    stable_share: Scalar = 0.8  # λs; the wandering component has the rest
-    colour_spread: Scalar = 0.5  # σs and σw, in Bhattacharyya distance
-    travel_rate: Scalar = 25.0  # independent measurements of the velocity in a second
-    facing: Scalar = 15.0  # concentration of the heading about the direction of travel
-    across_spread: Scalar = 0.2  # body heights a second
-    depth_spread: Scalar = 0.31  # body heights a second
-    mark_spread: Scalar = 0.03  # body heights by which the gait may miss a given joint
+    colour_weight: Weight = 0.3
+    motion_weight: Weight = 0.3
+    silhouette_weight: Weight = 0.4
+    colour_sharpness: Weight = 0.81
+    motion_sharpness: Weight = 260.0  # per body height of error
+    silhouette_sharpness: Weight = 1300.0  # per squared body height of evidence covered
+    stable_share: Share = 0.8  # λs; the wandering component has the rest
+    colour_spread: Positive = 0.5  # σs and σw, in Bhattacharyya distance
+    travel_rate: Weight = 25.0  # independent measurements of the velocity in a second
+    facing: Weight = 15.0  # concentration of the heading about the direction of travel
+    across_spread: Positive = 0.2  # body heights a second
+    depth_spread: Positive = 0.31  # body heights a second
+    keypoint_spread: Fixed[Positive] = 0.03  # body heights by which the gait may miss a given joint
 
 
-class Sight(NamedTuple):
+class Observed(NamedTuple):
     """What the pose sees of a frame, in a window about the person."""
 
     window: Window
@@ -53,10 +55,10 @@ class Sight(NamedTuple):
     lab: Image
     motion: Image
     """How far each pixel has come since the last frame, in source pixels."""
-    marks: Marks | None = None
+    keypoints: Keypoints | None = None
     heatmaps: Heatmaps | None = None
 
-    def halved(self) -> "Sight":
+    def halved(self) -> "Observed":
         evidence, lab, motion = map(halve, (self.evidence, self.lab, self.motion))
         return self._replace(
             window=self.window.coarser(2), evidence=evidence, lab=lab, motion=motion
@@ -70,7 +72,7 @@ class Sight(NamedTuple):
         x, y = self.window.axes(self.evidence.shape)
         planes = jnp.stack(jnp.broadcast_arrays(x, y, self.evidence))
         black = jnp.stack([planes[:, ::2, ::2], planes[:, 1::2, 1::2]], 1)
-        return lax.optimization_barrier(black.reshape(3, -1))
+        return barrier(black.reshape(3, -1))
 
 
 class LegColours(NamedTuple):
@@ -88,23 +90,25 @@ class LegColours(NamedTuple):
         return LegColours(jnp.where(self.seen, self.stable, now), now, jnp.array(True))
 
 
-def silhouette(params: Likelihoods, sight: Sight, body: Limbs, height: Scalar) -> LogLikelihood:
+def silhouette(
+    params: Likelihoods, observed: Observed, body: Limbs, height: Scalar
+) -> LogLikelihood:
     """Eq. 8, over the union of the limbs, so that two legs gain nothing by sharing one."""
-    x, y, evidence = sight.chequered()
-    covered = coverage(body_distance(body, x, y), 0.7 * sight.window.step.max())
-    pixel_area = 2 * sight.window.step.prod() / height**2
+    x, y, evidence = observed.chequered()
+    covered = coverage(body_distance(body, x, y), _SOFTNESS * observed.window.step.max())
+    pixel_area = 2 * observed.window.step.prod() / height**2
     return params.silhouette_sharpness * pixel_area * (covered @ evidence)
 
 
 def motion(
     params: Likelihoods,
-    sight: Sight,
+    observed: Observed,
     before: Float[Array, "points 2"],
     now: Float[Array, "points 2"],
     height: Scalar,
 ) -> LogLikelihood:
     """Eq. 7: do points on the legs move as the optical flow does?"""
-    error = now - before - sample_points(sight.motion, sight.window.from_source(now))
+    error = now - before - sample_points(observed.motion, observed.window.from_source(now))
     return -params.motion_sharpness * jnp.sqrt((error**2).sum(-1) / height**2 + 1e-6).mean()
 
 
@@ -137,11 +141,9 @@ def leg_points(body: Limbs) -> Float[Array, "points 2"]:
     return (start + _ALONG * (end - start)).reshape(-1, 2)
 
 
-def leg_histogram(sight: Sight, points: Float[Array, "points 2"]) -> Histogram:
+def leg_histogram(observed: Observed, points: Float[Array, "points 2"]) -> Histogram:
     """The Lab histogram at these points: eight levels of lightness by the signs of a and b."""
-    lightness, a, b = sample_points(sight.lab, sight.window.from_source(points)).T
-    level = jnp.clip(lightness * 0.08, 0, 7).astype(int)
-    bins = lax.optimization_barrier(4 * level + 2 * (a > 4) + (b > 4))
+    bins = quantise(sample_points(observed.lab, observed.window.from_source(points)).T, _LAB_EDGES)
     return reduce(jnp.add, (jax.nn.one_hot(one, COLOUR_BINS) for one in bins)) / len(bins)
 
 

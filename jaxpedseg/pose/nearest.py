@@ -7,10 +7,13 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float, Int
 
-from jaxpedseg.image.bilinear import IN_BOUNDS
+from jaxpedseg.arrays import barrier
+from jaxpedseg.image.raster import IN_BOUNDS
 from jaxpedseg.pose.body import LIMBS, Limbs, limb_distance
 
 Ends = Float[Array, "6 limbs"]  # x and y of the start, x and y of the end, and the two radii
+_NUMBER_BITS = 0b1111  # of a distance, which hold a limb's number
+_VECTORS = 32  # products for each pixel, filled up to a whole number of SIMD vectors
 
 
 def nearest_limb(
@@ -24,15 +27,15 @@ def nearest_limb(
     # A limb's number takes the lowest bits of its distance, so the least carries it along.
     distances = distance_to(lax.stop_gradient(ends)[..., None])[0].astype(jnp.float32)
     numbers = np.arange(ends.shape[1], dtype=np.int32)[:, None]
-    tagged = (distances.view(jnp.int32) & ~15 | numbers).view(jnp.float32)
-    least = reduce(jnp.minimum, lax.optimization_barrier(tagged)).view(jnp.int32)
-    nearest = lax.optimization_barrier(jnp.minimum(least & 15, numbers.max()))
-    own = lax.optimization_barrier(ends.T.at[nearest].get(**IN_BOUNDS).T)
-    distance, along = lax.optimization_barrier(distance_to(own))
+    tagged = (distances.view(jnp.int32) & ~_NUMBER_BITS | numbers).view(jnp.float32)
+    least = reduce(jnp.minimum, barrier(tagged)).view(jnp.int32)
+    nearest = barrier(jnp.minimum(least & _NUMBER_BITS, numbers.max()))
+    own = barrier(ends.T.at[nearest].get(**IN_BOUNDS).T)
+    distance, along = barrier(distance_to(own))
     inward = own[:2] + along * (own[2:4] - own[:2]) - jnp.stack([x, y])
     inward *= lax.rsqrt(inward[0] ** 2 + inward[1] ** 2 + 1e-6)
     by_ends = jnp.vstack([(1 - along) * inward, along * inward, along - 1, -along])
-    return nearest, distance, lax.optimization_barrier(by_ends)
+    return nearest, distance, barrier(by_ends)
 
 
 def sums_by_limb(
@@ -42,7 +45,6 @@ def sums_by_limb(
     rows, columns = np.tril_indices(7, m=6)
     entry = np.zeros((7, 7), int)
     entry[rows, columns] = entry[columns, rows] = range(len(rows))
-    # Filled up to a whole number of SIMD vectors.
-    products = lax.optimization_barrier(left)[np.resize(rows, 32)] * right[np.resize(columns, 32)]
-    products = lax.optimization_barrier(products).T
-    return jnp.zeros((len(LIMBS), 32)).at[nearest].add(products, **IN_BOUNDS)[:, entry[:, :6]]
+    products = barrier(left)[np.resize(rows, _VECTORS)] * right[np.resize(columns, _VECTORS)]
+    products = barrier(products).T
+    return jnp.zeros((len(LIMBS), _VECTORS)).at[nearest].add(products, **IN_BOUNDS)[:, entry[:, :6]]

@@ -35,9 +35,9 @@ def resample(
     count = len(log_weights)
     weights = jnp.exp(lax.stop_gradient(log_weights))
     starts = jnp.matmul(np.tri(count, k=-1), weights, precision="highest")
-    marks = (np.arange(count) + draw) * ((starts[-1] + weights[-1]) / count)
+    positions = (np.arange(count) + draw) * ((starts[-1] + weights[-1]) / count)
     # The last that starts before each mark. However sums are rounded, it has some weight.
-    passed = (starts <= marks[:, None]) & (weights > 0)
+    passed = (starts <= positions[:, None]) & (weights > 0)
     parents = jnp.where(passed, np.arange(count), 0).max(1)
     inherited = log_weights[parents]
     return (

@@ -7,22 +7,25 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Box, Point, Scalar
+from jaxpedseg.parameters import Positive, Weight
 from jaxpedseg.pose.dynamics import Stride
-from jaxpedseg.pose.likelihoods import Sight
+from jaxpedseg.pose.likelihoods import Observed
 from jaxpedseg.pose.skeleton import HEAD, SPINE, Angles, Pose
 
 NARROWEST, WIDEST = 0.25, 0.55  # a walker's box, in heights
+_WAIST = 0.08  # body heights above and below the pelvis, in which the trunk is looked for
+_PRIOR_MASS = 0.05  # of that area: evidence that the pelvis is where it was expected
 
 
 class Placement(NamedTuple):
     """Each memory is the time, in seconds, in which a difference fades to 1/e."""
 
-    box_memory: Scalar = 1.1
-    girth_memory: Scalar = 4.4
-    posture_memory: Scalar = 0.59
-    stride_memory: Scalar = 0.069
-    shrinking: Scalar = 0.8  # per second: a box that shrinks faster has lost sight of a part
-    trunk_reach: Scalar = 0.21  # body heights to either side, in which the trunk is looked for
+    box_memory: Positive = 1.1  # s
+    girth_memory: Positive = 4.4  # s
+    posture_memory: Positive = 0.59  # s
+    stride_memory: Positive = 0.069  # s
+    shrinking: Weight = 0.8  # per second: a box that shrinks faster has lost sight of a part
+    trunk_reach: Positive = 0.21  # body heights to either side, in which the trunk is looked for
 
 
 class Style(NamedTuple):
@@ -60,17 +63,17 @@ def whole_body(box: Box, frame_size: Point, least_height: Scalar = 0.0) -> Box:
     return jnp.concatenate([jnp.where(cut_start & ~cut_end, end - size, start), size])
 
 
-def placed(params: Placement, style: Style, sight: Sight, box: Box, tilt: Scalar) -> Pose:
+def placed(params: Placement, style: Style, observed: Observed, box: Box, tilt: Scalar) -> Pose:
     """The person's own posture, placed about the trunk: the box itself sways with the limbs."""
     height = style.stature * box[3]
     pelvis = _top(box) + style.offset * box[3] + jnp.array([0, HEAD + SPINE]) * height
-    x, y = sight.window.axes(sight.evidence.shape)
+    x, y = observed.window.axes(observed.evidence.shape)
     right, below = x[0] - pelvis[0], y[:, 0] - pelvis[1]
     across = jnp.exp(-((right / (params.trunk_reach * height)) ** 2) / 2)
-    down = jnp.exp(-((below / (0.08 * height)) ** 2) / 2)
-    mass = across * (down @ jax.nn.relu(sight.evidence))
-    doubt = 0.05 * across.sum() * down.sum() + 1e-6
-    pelvis += jnp.array([1, 0]) * (mass @ right) / (mass.sum() + doubt)
+    down = jnp.exp(-((below / (_WAIST * height)) ** 2) / 2)
+    mass = across * (down @ jax.nn.relu(observed.evidence))
+    prior = _PRIOR_MASS * across.sum() * down.sum() + 1e-6
+    pelvis += jnp.array([1, 0]) * (mass @ right) / (mass.sum() + prior)
     return Pose(pelvis, height, 0.0, style.habit, style.girth, tilt)
 
 

@@ -11,35 +11,39 @@ from jax.flatten_util import ravel_pytree
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Scalar
+from jaxpedseg.parameters import Fixed, Positive, Weight
 from jaxpedseg.pose.body import coverage, limbs_about
-from jaxpedseg.pose.likelihoods import Sight
+from jaxpedseg.pose.likelihoods import Observed
 from jaxpedseg.pose.nearest import Ends, nearest_limb, sums_by_limb
 from jaxpedseg.pose.skeleton import JOINTS, Angles, Pose, landmarks
 
 _contract = partial(jnp.einsum, precision="highest")
 Targets = tuple[Float[Array, "joints 2"], Float[Array, " joints"]]
 """A place for each joint, and its precision in 1 / pixels²."""
+_LEGS_BELOW = 0.1  # body heights under the pelvis, from which pixels count as legs
+_KNEE, _ELBOW, _LEAST_LEG_SPREAD, _LEAST_ARM_SPREAD = (-0.05, 2.6), (0.0, 2.6), -0.2, -0.1  # rad
+_GIRTH = (0.7, 1.6)
 
 
-class Freedom(NamedTuple):
+class PriorSigma(NamedTuple):
     """How far the fit may stray from the prediction, as standard deviations."""
 
-    pelvis: Scalar = 0.016  # body heights
-    height: Scalar = 0.016  # body heights
-    trunk: Scalar = 0.036  # radians, as are those below
-    hip: Scalar = 0.14
-    knee: Scalar = 0.2
-    leg_spread: Scalar = 0.023
-    shoulder: Scalar = 0.12
-    elbow: Scalar = 0.27
-    arm_spread: Scalar = 0.041
-    girth: Scalar = 0.04  # share of an average adult's
-    stiffness: Scalar = 1600.0  # the image's weight, per squared body height of evidence
-    draw: Scalar = 75.0  # of person pixels that the body misses, per squared body height away
-    reach: Scalar = 0.27  # body heights, beyond which they draw less and less
-    mark: Scalar = 0.008  # body heights: the error of a given joint
-    first_softness: Scalar = 0.04  # body heights: the first step reaches far,
-    last_softness: Scalar = 0.021  # and the last is exact
+    pelvis: Weight = 0.016  # body heights
+    height: Weight = 0.016  # body heights
+    trunk: Weight = 0.036  # radians
+    hip: Weight = 0.14  # radians
+    knee: Weight = 0.2  # radians
+    leg_spread: Weight = 0.023  # radians
+    shoulder: Weight = 0.12  # radians
+    elbow: Weight = 0.27  # radians
+    arm_spread: Weight = 0.041  # radians
+    girth: Weight = 0.04  # share of an average adult's
+    stiffness: Weight = 1600.0  # the image's weight, per squared body height of evidence
+    draw: Weight = 75.0  # of person pixels that the body misses, per squared body height away
+    reach: Positive = 0.27  # body heights, beyond which they draw less and less
+    keypoint: Fixed[Positive] = 0.008  # body heights: the error of a given joint
+    first_softness: Positive = 0.04  # body heights: the outline's softness in the first step
+    last_softness: Positive = 0.021  # body heights: and in the last
 
 
 class Fit(NamedTuple):
@@ -51,16 +55,16 @@ class Fit(NamedTuple):
 
 
 def refine(
-    params: Freedom, sight: Sight, prior: Pose, steps: int, targets: Sequence[Targets] = ()
+    params: PriorSigma, observed: Observed, prior: Pose, steps: int, targets: Sequence[Targets] = ()
 ) -> Fit:
     """The pose near `prior` whose outline best fits the evidence, and joints the `targets`."""
     if steps == 0:
         return Fit(prior, jnp.full(len(JOINTS), params.pelvis), jnp.zeros(()))
     centre, unravel = ravel_pytree(prior)
     spread, _ = ravel_pytree(_spread(params, prior))
-    x, y, evidence = sight.chequered()
-    weight = 2 * params.stiffness * sight.window.step.prod() / prior.height**2
-    on_legs = (y > prior.pelvis[1] + 0.1 * prior.height).astype(float)
+    x, y, evidence = observed.chequered()
+    weight = 2 * params.stiffness * observed.window.step.prod() / prior.height**2
+    on_legs = (y > prior.pelvis[1] + _LEGS_BELOW * prior.height).astype(float)
     identity = jnp.eye(len(centre))
 
     def geometry(offset: Array) -> tuple[tuple[Ends, Array], tuple[Ends, Array]]:
@@ -95,7 +99,7 @@ def refine(
 
 
 def _energy(
-    params: Freedom, distance: Array, evidence: Array, softness: Scalar, height: Scalar
+    params: PriorSigma, distance: Array, evidence: Array, softness: Scalar, height: Scalar
 ) -> tuple[Array, Array, Array]:
     """Each pixel's misfit, and the energy's first two derivatives by its distance from the body."""
     covered, slope = jax.jvp(lambda d: coverage(d, softness), [distance], [jnp.ones_like(distance)])
@@ -122,7 +126,7 @@ def _inverse(matrix: Float[Array, "size size"]) -> Float[Array, "size size"]:
     return -lax.scan(sweep, matrix, index)[0]
 
 
-def _spread(params: Freedom, prior: Pose) -> Pose:
+def _spread(params: PriorSigma, prior: Pose) -> Pose:
     trunk = jnp.asarray(params.trunk)
     pairs = (jnp.full(2, getattr(params, name)) for name in Angles._fields[3:])
     return Pose(
@@ -137,9 +141,9 @@ def _spread(params: Freedom, prior: Pose) -> Pose:
 
 def _within_limits(pose: Pose) -> Pose:
     angles = pose.angles._replace(
-        knee=jnp.clip(pose.angles.knee, -0.05, 2.6),
-        elbow=jnp.clip(pose.angles.elbow, 0.0, 2.6),
-        leg_spread=jnp.maximum(pose.angles.leg_spread, -0.2),
-        arm_spread=jnp.maximum(pose.angles.arm_spread, -0.1),
+        knee=jnp.clip(pose.angles.knee, *_KNEE),
+        elbow=jnp.clip(pose.angles.elbow, *_ELBOW),
+        leg_spread=jnp.maximum(pose.angles.leg_spread, _LEAST_LEG_SPREAD),
+        arm_spread=jnp.maximum(pose.angles.arm_spread, _LEAST_ARM_SPREAD),
     )
-    return pose._replace(angles=angles, girth=jnp.clip(pose.girth, 0.7, 1.6))
+    return pose._replace(angles=angles, girth=jnp.clip(pose.girth, *_GIRTH))

@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from jaxpedseg.pose.confidence import Doubt
+from jaxpedseg.parameters import Fixed
+from jaxpedseg.pose.confidence import Uncertainty
 from jaxpedseg.pose.dynamics import Dynamics
-from jaxpedseg.pose.heatmaps import Heat
+from jaxpedseg.pose.heatmaps import HeatmapWeights
 from jaxpedseg.pose.likelihoods import Likelihoods
 from jaxpedseg.pose.placement import Placement
-from jaxpedseg.pose.refine import Freedom
+from jaxpedseg.pose.refine import PriorSigma
 from jaxpedseg.pose.sides import Sides
-from jaxpedseg.pose.travel import Reckoning
+from jaxpedseg.pose.travel import Odometry
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,14 @@ class Config:
 
 
 class Params(NamedTuple):
-    travel: Reckoning = Reckoning()
+    travel: Odometry = Odometry()
     dynamics: Dynamics = Dynamics()
     likelihoods: Likelihoods = Likelihoods()
-    heat: Heat = Heat()
+    heatmaps: HeatmapWeights = HeatmapWeights()
     placement: Placement = Placement()
-    freedom: Freedom = Freedom()
-    sides: Sides = Sides()
-    doubt: Doubt = Doubt()
+    prior_sigma: PriorSigma = PriorSigma()
+    sides: Fixed[Sides] = Sides()
+    uncertainty: Fixed[Uncertainty] = Uncertainty()
 
 
 # The paper's noises have no units. They are read as pixels and degrees a frame, at 25 frames a

@@ -10,16 +10,17 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float
 
 from jaxpedseg.arrays import Point, Scalar
+from jaxpedseg.parameters import Positive, Weight
 from jaxpedseg.pose.dynamics import Stride
 
 
 class Sides(NamedTuple):
-    rate: Scalar = 60.0  # per second: the weight of the difference between the two fits
-    fastest: Scalar = 10.0  # log odds a second: too slow for one step, with its bias, to decide
-    fresh: Scalar = 3.0  # log odds lent to new names, so that the next step does not undo them
-    margin: Scalar = 1.0  # log odds against the names before they are exchanged
-    limit: Scalar = 8.0  # log odds; so that a slip of half a stride can still be mended
-    least_speed: Scalar = 0.08  # body heights a second, below which travel tells no heading
+    rate: Weight = 60.0  # per second: the weight of the difference between the two fits
+    fastest: Weight = 10.0  # log odds a second: slow enough that one step cannot decide
+    fresh: Weight = 3.0  # log odds added after an exchange, so that it is not undone at once
+    margin: Weight = 1.0  # log odds against the names before they are exchanged
+    limit: Positive = 8.0  # log odds; so that a slip of half a stride can still be mended
+    least_speed: Weight = 0.08  # body heights a second, below which travel tells no heading
 
 
 class Naming(NamedTuple):

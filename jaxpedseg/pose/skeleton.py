@@ -26,6 +26,8 @@ _OUTWARD = np.array([1.0, -1.0], np.float32)
 # multiply, and the rest.
 _TURN = np.array([np.diag([1, 0, -1]), np.fliplr(np.diag([1, 0, 1])), np.diag([0, 1, 0])], float)
 _product = partial(jnp.matmul, precision="highest")
+_TILT_AT_PELVIS, _TILT_PER_HEIGHT = 0.65, 0.7  # shares of `Pose.tilt`
+_FOOT_PITCH, _ANKLE_PLAY, _TOE_OUT = 1.2, 0.25, 0.1  # radians
 
 
 class Angles(NamedTuple):
@@ -79,7 +81,12 @@ def landmarks(pose: Pose) -> Float[Array, "landmarks 3"]:
     turn = cos * _TURN[0] + sin * _TURN[1] + _TURN[2]
     points = _product(turn, _in_body_frame(pose.angles))
     # Most cameras stand near head height, so they look down more steeply on lower parts.
-    lower = np.array([[0], [1], [0]]) * points[2] * pose.tilt * (0.65 + 0.7 * points[1])
+    lower = (
+        np.array([[0], [1], [0]])
+        * points[2]
+        * pose.tilt
+        * (_TILT_AT_PELVIS + _TILT_PER_HEIGHT * points[1])
+    )
     return ((points + lower) * pose.height + jnp.pad(pose.pelvis, (0, 1))[:, None]).T
 
 
@@ -98,7 +105,7 @@ def _in_body_frame(angles: Angles) -> Float[Array, "3 landmarks"]:
     """Forward, down and left of the pelvis, in body heights."""
     shin = angles.hip - angles.knee
     # The foot stays flat under a nearly upright shin, and turns with a shin that slants more.
-    foot = 1.2 + shin - 0.25 * jnp.tanh(shin / 0.25)
+    foot = _FOOT_PITCH + shin - _ANKLE_PLAY * jnp.tanh(shin / _ANKLE_PLAY)
     values = jnp.hstack([*angles, foot, 1.0])
     swing, spread = _product(values, _bone_angles().reshape(-1, len(values)).T).reshape(2, -1)
     # Each bone starts straight down, is swung forwards, and is then spread to the left. That gives
@@ -117,7 +124,7 @@ def _bone_angles() -> Float[np.ndarray, "2 bones values"]:
     hip, knee, legs, shoulder, elbow, arms, foot = values[3:-1].reshape(7, 2, -1)
     arms, legs = outward * arms, outward * legs
     swing = [-lean, -lean - nod, shoulder, shoulder + elbow, hip, hip - knee, foot]
-    spread = [-sway, -sway, arms, arms / 2, legs, legs, 0.1 * outward * one]
+    spread = [-sway, -sway, arms, arms / 2, legs, legs, _TOE_OUT * outward * one]
     return np.stack([np.vstack(swing), np.vstack(spread)])
 
 

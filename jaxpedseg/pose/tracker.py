@@ -12,8 +12,8 @@ from jaxpedseg.pose import heatmaps, likelihoods, placement, sides, swarm
 from jaxpedseg.pose.body import limbs
 from jaxpedseg.pose.confidence import expected_errors
 from jaxpedseg.pose.dynamics import Stride
-from jaxpedseg.pose.likelihoods import LegColours, Sight
-from jaxpedseg.pose.marks import misfits
+from jaxpedseg.pose.keypoints import misfits
+from jaxpedseg.pose.likelihoods import LegColours, Observed
 from jaxpedseg.pose.refine import Fit, refine
 from jaxpedseg.pose.settings import Config, Params
 from jaxpedseg.pose.skeleton import Angles, Pose, joints
@@ -21,7 +21,7 @@ from jaxpedseg.pose.travel import Travel
 
 
 class State(NamedTuple):
-    particles: swarm.Swarm
+    particles: swarm.Particles
     style: placement.Style
     box: Box
     travel: Travel
@@ -30,7 +30,7 @@ class State(NamedTuple):
 
 
 class Observation(NamedTuple):
-    sight: Sight
+    observed: Observed
     box: Box
     """It may hug only the part of the body that shows."""
     frame_size: Point
@@ -67,32 +67,32 @@ def step(
     config: Config, params: Params, state: State, key: PRNGKeyArray, observation: Observation
 ) -> tuple[State, Output]:
     """Follow the person into the next frame."""
-    sight, box, frame_size, ground_shift, dt = observation
+    observed, box, frame_size, ground_shift, dt = observation
     dt = jnp.where(state.colours.seen, dt, 1e-4)  # no time has passed since the template
     least_height = state.box[3] * jnp.exp(-params.placement.shrinking * dt)
     box = placement.whole_body(box, frame_size, least_height)
     travel = state.travel.moved(params.travel, state.box, box, frame_size, ground_shift, dt)
     velocity = travel.velocity()
 
-    expected = placement.placed(params.placement, state.style, sight, box, params.travel.tilt)
+    expected = placement.placed(params.placement, state.style, observed, box, params.travel.tilt)
     particles = swarm.predicted(params, state.particles, key, velocity, dt)
     travelled = likelihoods.travel(
         params.likelihoods, particles.strides, velocity, dt * travel.known()
     )
     particles = swarm.corrected(
-        config, params, particles, sight, expected, state.colours, travelled
+        config, params, particles, observed, expected, state.colours, travelled
     )
 
     mean, twin = particles.mean, sides.twin(params.sides, particles.mean, velocity)
-    sight, named = _marks_to_suit(params, sight, placement.styled(expected, mean))
-    fit, advantage = _fit_both(config, params, sight, expected, state.style, mean, twin)
+    observed, named = _keypoints_to_suit(params, observed, placement.styled(expected, mean))
+    fit, advantage = _fit_both(config, params, observed, expected, state.style, mean, twin)
     errors = expected_errors(
-        params.doubt, sight, fit, particles.strides, jnp.exp(particles.log_weights)
+        params.uncertainty, observed, fit, particles.strides, jnp.exp(particles.log_weights)
     )
 
     style = placement.adapted(params.placement, state.style, fit.pose, mean, box, dt)
     colours = state.colours.updated(
-        likelihoods.leg_histogram(sight, likelihoods.leg_points(limbs(fit.pose)))
+        likelihoods.leg_histogram(observed, likelihoods.leg_points(limbs(fit.pose)))
     )
     naming = sides.reconsidered(params.sides, state.naming, advantage, dt, named)
     particles, style = jax.tree.map(
@@ -104,21 +104,23 @@ def step(
     return State(particles, style, box, travel, colours, naming), output
 
 
-def _marks_to_suit(params: Params, sight: Sight, pose: Pose) -> tuple[Sight, Scalar]:
+def _keypoints_to_suit(params: Params, observed: Observed, pose: Pose) -> tuple[Observed, Scalar]:
     """Given joints, named as the pose names its limbs, and the log odds that it is right."""
-    if sight.marks is None:
-        return sight, 0.0
-    as_named, exchanged = misfits(sight.marks, pose, params.likelihoods.mark_spread)
-    marks = jax.tree.map(
-        partial(jnp.where, as_named <= exchanged), sight.marks, sight.marks.limbs_exchanged()
+    if observed.keypoints is None:
+        return observed, 0.0
+    as_named, exchanged = misfits(observed.keypoints, pose, params.likelihoods.keypoint_spread)
+    keypoints = jax.tree.map(
+        partial(jnp.where, as_named <= exchanged),
+        observed.keypoints,
+        observed.keypoints.limbs_exchanged(),
     )
-    return sight._replace(marks=marks), exchanged - as_named
+    return observed._replace(keypoints=keypoints), exchanged - as_named
 
 
 def _fit_both(
     config: Config,
     params: Params,
-    sight: Sight,
+    observed: Observed,
     expected: Pose,
     style: placement.Style,
     stride: Stride,
@@ -129,17 +131,19 @@ def _fit_both(
     def fit(stride: Stride, posture: Angles) -> Fit:
         prior = placement.styled(expected._replace(angles=posture), stride)
         targets, named = [], jnp.zeros(())
-        if sight.marks is not None:
-            precision = sight.marks.known / (params.freedom.mark * prior.height) ** 2
-            targets.append((sight.marks.points, precision))
-        if sight.heatmaps is not None:
+        if observed.keypoints is not None:
+            precision = observed.keypoints.known / (params.prior_sigma.keypoint * prior.height) ** 2
+            targets.append((observed.keypoints.points, precision))
+        if observed.heatmaps is not None:
             posed = joints(prior)
-            named, other = heatmaps.log_likelihoods(params.heat, sight.heatmaps, posed)
+            named, other = heatmaps.log_likelihoods(params.heatmaps, observed.heatmaps, posed)
             targets.append(
-                heatmaps.targets(params.heat, sight.heatmaps, posed, other > named, prior.height)
+                heatmaps.targets(
+                    params.heatmaps, observed.heatmaps, posed, other > named, prior.height
+                )
             )
-        found = refine(params.freedom, sight, prior, config.refinement_steps, targets)
-        return found._replace(leg_misfit=found.leg_misfit - params.heat.naming * named)
+        found = refine(params.prior_sigma, observed, prior, config.refinement_steps, targets)
+        return found._replace(leg_misfit=found.leg_misfit - params.heatmaps.naming * named)
 
     starts = (stride, style.recent), (twin, style.legs_exchanged().recent)
     fits = jax.vmap(fit)(*jax.tree.map(lambda *both: jnp.stack(both), *starts))

@@ -6,15 +6,16 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Box, Point, Scalar
+from jaxpedseg.parameters import Positive
 
 
-class Reckoning(NamedTuple):
+class Odometry(NamedTuple):
     """The camera is a typical one. Errors in it bend the heading, and mostly keep its quadrant."""
 
-    tilt: Scalar = 0.27  # see `Pose.tilt`
-    focal_length: Scalar = 1.2  # in lengths of the frame's longer side
-    across_memory: Scalar = 0.067  # seconds over which the velocity is averaged
-    depth_memory: Scalar = 0.097
+    tilt: Positive = 0.27  # radians; see `Pose.tilt`
+    focal_length: Positive = 1.2  # in lengths of the frame's longer side
+    across_memory: Positive = 0.067  # s over which the velocity across the view is averaged
+    depth_memory: Positive = 0.097  # s: the same towards the camera
 
 
 class Travel(NamedTuple):
@@ -30,7 +31,7 @@ class Travel(NamedTuple):
 
     def moved(
         self,
-        params: Reckoning,
+        params: Odometry,
         before: Box,
         now: Box,
         frame_size: Point,

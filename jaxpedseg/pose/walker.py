@@ -34,6 +34,7 @@ _STANCE_INERTIA = (
 
 Values = Float[np.ndarray, "*gaits"]
 Pair = Float[np.ndarray, "2 *gaits"]  # the stance leg, then the swing leg
+_SWING_TURN = 4.3  # radians of its own oscillation that the swing leg covers in a step
 
 
 class Gait(NamedTuple):
@@ -127,7 +128,7 @@ def periodic_gait(speed: Values, step_length: Values) -> Gait:
         return np.concatenate([mid_step, restored - gait.rates])
 
     # The swing leg is nearly a pendulum that completes a little over half a cycle in a step.
-    spring = (_SWING_INERTIA * (4.3 / seconds) ** 2 - _SWING_MOMENT * GRAVITY) / 2
+    spring = (_SWING_INERTIA * (_SWING_TURN / seconds) ** 2 - _SWING_MOMENT * GRAVITY) / 2
     unknowns = np.stack([-1.2 * speed, -0.9 * speed, spring, speed * np.tan(half_angle)])
     nudges = 1e-6 * np.eye(4).reshape(4, 4, *[1] * np.ndim(speed))
     for _ in range(6):

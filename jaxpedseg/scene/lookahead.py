@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 from jaxpedseg import person, pose
 from jaxpedseg.scene import tracks
@@ -12,6 +12,8 @@ from jaxpedseg.scene.model import Config, Params, Record
 from jaxpedseg.scene.people import People
 
 REACH = 5  # frames to either side that can enter a smoothed pose
+FLIPPED = -0.1  # the product of two headings' sines below which they face opposite ways in depth
+STEADY = 0.7  # the cosine of a turn beyond which two poses are not averaged
 
 
 class State(NamedTuple):
@@ -46,24 +48,34 @@ def init(config: Config) -> State:
 
 
 def step(
-    config: Config, params: Params, state: State, record: Record, valid: bool | Bool[Array, ""]
+    config: Config,
+    params: Params,
+    state: State,
+    record: Record,
+    valid: bool | Bool[Array, ""],
+    lag: int | Int[Array, ""] | None = None,
 ) -> tuple[State, People]:
     """Take in the newest frame's record, and report the frame `config.lag` before it.
 
-    After a clip's last frame, go on with any record and `valid` false until all is reported.
+    After a clip's last frame, go on with any record and `valid` false until all is reported. A
+    `lag` below the config's takes its place, and needs no compiling.
     """
+    place = REACH + (config.lag if lag is None else lag)
     records, valids = state = jax.tree.map(
-        lambda held, new: jnp.concatenate([held[1:], jnp.asarray(new, held.dtype)[None]]),
+        lambda held, new: (
+            jnp.concatenate([held[1:], held[-1:]]).at[place].set(jnp.asarray(new, held.dtype))
+        ),
         state,
         State(record, jnp.asarray(valid)),
     )
+    valids &= jnp.arange(len(valids)) <= place
     ahead = jax.tree.map(lambda leaf: leaf[REACH:], records.tracks)
-    ids, boxes = tracks.report(ahead, valids[REACH:])
+    ids, boxes = tracks.report(ahead, valids[REACH:], ended=jnp.logical_not(valid))
     same = valids[:, None] & (records.tracks.ids == ahead.ids[0])
     times = jnp.cumsum(records.dt)
     closeness = jnp.exp(-(((times - times[REACH]) / params.smoothing) ** 2) / 2)
     now = jax.vmap(_with_hindsight, (1, 1, None))(records.figures, same, closeness)
-    angles, (given, known) = now.pose.angles, now.marks
+    angles, (given, known) = now.pose.angles, now.keypoints
     people = People(
         ids=jnp.where(valids[REACH], ids, 0),
         boxes=boxes,
@@ -80,6 +92,11 @@ def step(
     return state, people
 
 
+def newest(state: State, lag: int) -> Record:
+    """The record that was last taken in."""
+    return jax.tree.map(lambda leaf: leaf[REACH + lag], state.records)
+
+
 def _with_hindsight(
     figures: person.Figure, same: Bool[Array, " frames"], closeness: Float[Array, " frames"]
 ) -> person.Figure:
@@ -92,7 +109,7 @@ def _with_hindsight(
     )
     # Facing a little towards the camera looks like facing a little away with the sides exchanged.
     heading = jnp.asarray(figures.pose.heading)
-    heading *= jnp.where(renamed & (jnp.sin(heading) * jnp.sin(heading[latest]) < -0.1), -1, 1)
+    heading *= jnp.where(renamed & (jnp.sin(heading) * jnp.sin(heading[latest]) < FLIPPED), -1, 1)
     turned = (heading - heading[REACH] + jnp.pi) % (2 * jnp.pi) - jnp.pi
     poses = figures.pose._replace(angles=angles, heading=heading[REACH] + turned)
 
@@ -100,7 +117,7 @@ def _with_hindsight(
     weights = jnp.zeros(2 * REACH + 1).at[: len(same)].set((same * closeness)[: 2 * REACH + 1])
     weights = jnp.minimum(weights, weights[::-1]).at[REACH].set(1)[: len(same)]
     # Angles mean something else once the heading has jumped.
-    weights *= jnp.cos(turned[: len(weights)]) > 0.7
+    weights *= jnp.cos(turned[: len(weights)]) > STEADY
     weights /= weights.sum()
     smooth = jax.tree.map(
         lambda leaf: jnp.tensordot(weights, leaf[: len(weights)], 1, precision="highest"), poses

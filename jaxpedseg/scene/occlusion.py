@@ -10,7 +10,7 @@ from jaxpedseg.image import sample_window, window_inside
 from jaxpedseg.person import window_around
 
 
-def rivals(
+def occluders(
     slot: Int[Array, ""],
     boxes: Float[Array, "slots 4"],
     masks: Float[Array, "slots height width"],

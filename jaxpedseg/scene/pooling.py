@@ -15,6 +15,7 @@ from jaxpedseg.scene.slots import Flags, Follow, in_turn
 
 STREAMS = "streams"
 """The name of the `vmap` axis across which `pooled` gathers."""
+STREAMS_PER_BIRTH, PEOPLE_PER_STREAM = 16, 2  # which set the sizes of the batches
 
 
 def vectorised() -> bool:
@@ -60,7 +61,10 @@ def pooled(
         return jax.tree.map(lambda old, new: old.at[place].set(new, mode="drop"), results, stepped)
 
     # A birth costs many steps and is rare, so births go in small batches of their own.
-    for births, size in ((True, -(-streams // 16)), (False, 2 * streams)):
+    for births, size in (
+        (True, -(-streams // STREAMS_PER_BIRTH)),
+        (False, PEOPLE_PER_STREAM * streams),
+    ):
         chosen = (present & (born == births)).ravel()
         results = _in_batches(functools.partial(visit, births), results, chosen, size)
     return _rows(results, lax.axis_index(STREAMS))

@@ -9,14 +9,9 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from jaxpedseg.arrays import Box, Image, Plane, Scalar, box_centre
-from jaxpedseg.image import (
-    EdgeParams,
-    Window,
-    oriented_edges,
-    oriented_steps,
-    sample_window,
-)
+from jaxpedseg.image import EdgeParams, Window, oriented_edges, oriented_steps, sample_window
 from jaxpedseg.image.checks import expect_float, expect_shape
+from jaxpedseg.parameters import Share, Weight
 from jaxpedseg.shape.chamfer import chamfer_distances, point_costs
 from jaxpedseg.shape.search import beam_search, guided_search
 from jaxpedseg.shape.templates import CANVAS, CENTRE, HEIGHT
@@ -55,11 +50,11 @@ class Params(NamedTuple):
     """The weights of the distance."""
 
     edges: EdgeParams = EdgeParams()
-    alpha: Scalar = 3.0  # pixels that a point goes to reach a full edge instead of none
-    turn: Scalar = 0.4  # edge strength lost per right angle between the edge and the outline
-    foreground: Scalar = 0.6  # share of the evidence that comes from the foreground, where given
-    width: Scalar = 1.2  # distance added per body height between the template's width and the box's
-    drift: Scalar = 0.008  # distance added per squared pixel of shift from the box
+    alpha: Weight = 3.0  # pixels that a point goes to reach a full edge instead of none
+    turn: Weight = 0.4  # edge strength lost per right angle between the edge and the outline
+    foreground: Share = 0.6  # share of the evidence that comes from the foreground, where given
+    width: Weight = 1.2  # distance added per body height between the template's width and the box's
+    drift: Weight = 0.008  # distance added per squared pixel of shift from the box
 
 
 class Match(NamedTuple):

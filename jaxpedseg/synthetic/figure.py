@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Array
 
 from jaxpedseg import pose
+from jaxpedseg.arrays import barrier
 from jaxpedseg.synthetic.scene import Clothes
 from jaxpedseg.synthetic.sprites import Sprite
 
@@ -122,9 +123,7 @@ def _paint(limbs: pose.Limbs, parts: _Part | None, corner: Array) -> Array:
         ), None
 
     painted = jax.lax.scan(overlay, jnp.zeros((4, _TILE, _TILE)), parts)[0]
-    return painted * jax.lax.optimization_barrier(
-        pose.coverage(distance, _EDGE) / jnp.maximum(painted[3], 1e-6)
-    )
+    return painted * barrier(pose.coverage(distance, _EDGE) / jnp.maximum(painted[3], 1e-6))
 
 
 def _shade(limbs: pose.Limbs, part: _Part, x: Array, y: Array) -> tuple[Array, Array]:
@@ -149,9 +148,7 @@ def _shade(limbs: pose.Limbs, part: _Part, x: Array, y: Array) -> tuple[Array, A
     folds = 0.05 * _wave(2.7 * along + 0.6 * lit) + 0.035 * _wave(5 * along - 0.8 * depth)
     bands = part.stripes * pose.coverage(_wave(1.1 * down), 0.5) * (1 - second)
     light = (0.84 + 0.13 * lit + 0.2 * depth + folds * (1 - second)) * (1 - bands)
-    second, light, cover = jax.lax.optimization_barrier(
-        (second, light, pose.coverage(distance, _EDGE))
-    )
+    second, light, cover = barrier((second, light, pose.coverage(distance, _EDGE)))
     base, trim = part.colours[..., None, None]
     return (base + second * (trim - base)) * light, cover
 

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array
 
 from jaxpedseg import pose
+from jaxpedseg.arrays import Scalar
 from jaxpedseg.synthetic.scene import (
     CAMERA_HEIGHT,
     FOCAL_LENGTH,
@@ -20,6 +21,7 @@ from jaxpedseg.synthetic.scene import (
 
 _EASE = 0.18  # seconds over which people start, stop and turn
 _RUN_SPEEDS = (1.2, 1.5)  # body heights a second, between which a walk becomes a run
+_PLANTED = (0.08, 0.42)  # the phases between which the left foot is flat on the ground
 _ANKLE = pose.JOINTS.index("left_ankle")
 
 
@@ -86,14 +88,26 @@ def _stand(
     step, cadence = pose.TYPICAL_STEP * effort, pose.TYPICAL_CADENCE * effort
     running = jnp.interp(speed, jnp.array(_RUN_SPEEDS), jnp.array([0.0, 1.0]))
 
-    def ankle_ahead(phase: Array) -> Array:
+    def angles_at(phase: Array, reach: Scalar) -> pose.Angles:
+        """With the legs further apart by the factor `reach`."""
         angles = pose.gait_angles(phase, step, cadence, running)
-        return pose.joints(pose.Pose(jnp.zeros(2), 1.0, 0.0, angles, girth))[_ANKLE, 0]
+        knee = angles.knee
+        legs = angles.hip - knee / 2
+        return angles._replace(hip=knee / 2 + legs.mean() + reach * (legs - legs.mean()))
 
-    # A walker advances as fast as the planted foot goes back. A runner also flies.
-    early, late = jax.vmap(ankle_ahead)(jnp.array([0.08, 0.42]))
-    stride = (1 - running) * (early - late) / (0.42 - 0.08) + running * 2 * step
-    angles = pose.gait_angles(phase, step, cadence, running)
+    def planted_stride(reach: Scalar) -> Array:
+        """A walker advances as fast as the planted foot goes back."""
+        early, late = (
+            pose.joints(pose.Pose(jnp.zeros(2), 1.0, 0.0, angles_at(at, reach), girth))[_ANKLE, 0]
+            for at in jnp.array(_PLANTED)
+        )
+        return (early - late) / (_PLANTED[1] - _PLANTED[0])
+
+    # The gait's foot does not roll, so its legs must part further to cover a true step.
+    short, long = jax.vmap(planted_stride)(jnp.array([1.0, 2.0]))
+    reach = 1 + (1 - running) * jnp.clip((2 * step - short) / (long - short + 1e-6), 0, 1)
+    stride = (1 - running) * planted_stride(reach) + running * 2 * step  # A runner also flies.
+    angles = angles_at(phase, reach)
     pelvis = ground - jnp.array([0.0, size]) * pose.pelvis_height(angles)
     body = pose.Pose(pelvis, size, heading, angles, girth, tilt)
     return body, pose.limbs(body), pose.joints(body), speed / jnp.maximum(stride, 0.02)

@@ -1,7 +1,7 @@
 """Fitting `scene.Params` to labels by gradient: ranges, losses, replays and the descent.
 
-The public names are in `__init__.pyi`. Each loads on first use, so that checking a parameter
-file's ranges does not wait for optax.
+The public names are in `__init__.pyi`. Each loads on first use, so that nothing waits for
+optax that does not need it. `fitting` is the shell about them.
 """
 
 import lazy_loader

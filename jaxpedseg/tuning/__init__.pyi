@@ -1,7 +1,17 @@
 from .descent import Batch, Config, Params, State, init, step
-from .leaves import GROUPS, chosen, no_offsets, shifted, with_blank_retouch, without_blank_retouch
+from .leaves import (
+    GROUPS,
+    Range,
+    chosen,
+    is_tunable,
+    named,
+    no_offsets,
+    range_of,
+    shifted,
+    with_blank_retouch,
+    without_blank_retouch,
+)
 from .losses import JointTarget, MaskTarget, joint_loss, mask_loss
-from .ranges import Range, is_tunable, named, range_of
 from .replays import PersonReplay, Replay, RetouchReplay, SceneReplay, replay_kind
 
 __all__ = [

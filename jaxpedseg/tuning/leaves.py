@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
 import jax
 import jax.numpy as jnp
@@ -9,8 +10,8 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from jaxpedseg import scene
+from jaxpedseg.parameters import Range, declared, named
 from jaxpedseg.person import retouch
-from jaxpedseg.tuning.ranges import is_tunable, matches, named, range_of
 
 _PUBLISHED = ("clusters", "mean_motion", "skeleton", "persistence", "persistence_cost", "epsilon")
 _CUES = ("person.fixed", "person.moving", "person.learning")
@@ -19,15 +20,29 @@ GROUPS = {
     "cues": _CUES,
     "retouch": ("person.retouch",),
     "published": tuple(f"person.*.{name}" for name in _PUBLISHED),
-    "pose": ("person.pose", "person.sight_scale"),
+    "pose": ("person.pose", "person.silhouette_scale"),
     "all": ("*",),
 }
 """Short names for sets of patterns."""
 
 
+def range_of(name: str) -> Range:
+    return declared(scene.Params)[name].range
+
+
+def is_tunable(name: str) -> bool:
+    """Whether a gradient reaches a leaf, or any leaf of a branch."""
+    return any(leaf.tunable for key, leaf in declared(scene.Params).items() if matches(key, name))
+
+
+def matches(name: str, pattern: str) -> bool:
+    """A pattern names a leaf or a whole branch, and may hold `*`."""
+    return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}.*")
+
+
 def chosen(patterns: Iterable[str]) -> tuple[str, ...]:
     """The names of the tunable leaves that any of these groups, branches or leaves holds."""
-    names = list(named(with_blank_retouch(scene.Params())))
+    names = list(declared(scene.Params))
     found: set[str] = set()
     for given in patterns:
         held = [n for n in names if any(matches(n, p) for p in GROUPS.get(given, (given,)))]
@@ -35,9 +50,9 @@ def chosen(patterns: Iterable[str]) -> tuple[str, ...]:
             known = [*GROUPS, *names, *(name.rpartition(".")[0] for name in names)]
             nearest = difflib.get_close_matches(given, known, n=1, cutoff=0)[0]
             raise ValueError(f'no parameter is named "{given}"; the nearest is "{nearest}"')
-        if not any(map(is_tunable, held)):
+        if not (tunable := [name for name in held if declared(scene.Params)[name].tunable]):
             raise ValueError(f'no gradient reaches "{given}"; set it in a parameter file instead')
-        found.update(filter(is_tunable, held))
+        found.update(tunable)
     if not found:
         raise ValueError("at least one parameter must be free")
     return tuple(name for name in names if name in found)

@@ -22,7 +22,7 @@ class MaskTarget(NamedTuple):
 
     points: Float[Array, "rows columns 2"]
     colours: UInt8[Array, "rows columns 3"]
-    stakes: Plane
+    loss_weights: Plane
     """What a mistake adds to 1 - F of all people together: positive on the person, negative off
     them, and 0 if not scored. Someone of the usual size is worth 1/2."""
     own_share: Float[Array, ""]
@@ -31,7 +31,7 @@ class MaskTarget(NamedTuple):
 
 class JointTarget(NamedTuple):
     points: Float[Array, "joints 2"]
-    stakes: Float[Array, " joints"]
+    loss_weights: Float[Array, " joints"]
     """0 for a joint that is not labelled."""
     height: Float[Array, ""]
 
@@ -44,11 +44,13 @@ def log_odds_at(mask: person.Mask, target: MaskTarget) -> Plane:
 
 def mask_loss(mask: person.Mask, target: MaskTarget) -> Float[Array, ""]:
     """The expected cost of the mistakes. Some cross-entropy reaches pixels that are far off too."""
-    margin = jnp.sign(target.stakes) * log_odds_at(mask, target)
+    margin = jnp.sign(target.loss_weights) * log_odds_at(mask, target)
     wrong = jax.nn.sigmoid(-STEEPNESS * margin)
-    cost = (jnp.abs(target.stakes) * (wrong + ENTROPY * jax.nn.softplus(-margin))).sum()
+    cost = (jnp.abs(target.loss_weights) * (wrong + ENTROPY * jax.nn.softplus(-margin))).sum()
     # F's denominator. With the labelled area alone, losing someone would cost only half of their F.
-    labelled_and_found = (2 * jnp.maximum(target.stakes, 0) - target.stakes * wrong).sum()
+    labelled_and_found = (
+        2 * jnp.maximum(target.loss_weights, 0) - target.loss_weights * wrong
+    ).sum()
     return cost * (1 - target.own_share + target.own_share / (labelled_and_found + SPECK))
 
 
@@ -60,4 +62,4 @@ def joint_loss(posed: pose.Pose, target: JointTarget) -> Float[Array, ""]:
     joints = pose.joints(posed)
     errors = (jnp.stack([joints, joints[pose.OTHER_SIDE]]) - target.points) / target.height
     distances = jnp.sqrt(errors[..., 0] ** 2 + errors[..., 1] ** 2 + NEAR**2)
-    return (FAR * jnp.tanh(distances / FAR) @ target.stakes).min()
+    return (FAR * jnp.tanh(distances / FAR) @ target.loss_weights).min()

@@ -63,10 +63,7 @@ class PersonReplay(NamedTuple):
             context = segmenter.context_of(view, lax.stop_gradient(last))
             past = appearance.carried_forward(last, view, context.motion)
             context = context._replace(past=past, belief=past.mask, pose=posed)
-            weights = segmenter.cue_weights(params, view)
-            coefficients, mask = segmenter.segment(config, weights, context)
-            learned = appearance.updated(params.learning, past, view, context.bins, mask, dt)
-            return learned, segmenter.reported(params, view, posed, coefficients)
+            return segmenter.segment_and_learn(config, params, context, dt)
 
         return lax.scan(step, self.appearance, (self.views, self.poses, self.intervals))[1]
 
@@ -82,8 +79,8 @@ class RetouchReplay(NamedTuple):
     pose: Pose
     coefficients: Image
     mask: MaskTarget
-    drift: Float[Array, " traits-1"] | None = None
-    """Added to each pixel's traits, as another person or another light would change them."""
+    drift: Float[Array, " features-1"] | None = None
+    """Added to each pixel's features, as another person or another light would change them."""
 
     def losses(self, config: scene.Config, params: scene.Params) -> Losses:
         own = params.person

@@ -10,7 +10,8 @@ from clips import Clip
 from kernels import background_scan, one_person
 from measuring import compiled, jaxpedseg, row, seconds, table
 
-from jaxpedseg import driver, evaluate, scene, streams
+from jaxpedseg import evaluate, scene, streams
+from jaxpedseg.runtime import driver
 from jaxpedseg.scene.pooling import as_mapped
 
 FRAMES, SETTLING, FILES = 16, 48, 32

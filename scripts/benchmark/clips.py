@@ -13,9 +13,9 @@ import numpy as np
 
 from jaxpedseg import open_video, scene
 from jaxpedseg.io.boxes import BoxRow, read_boxes
-from jaxpedseg.io.movie import MovieWriter
-from jaxpedseg.io.rows import track_row
-from jaxpedseg.pipelines.evidence.outside import Outside
+from jaxpedseg.io.video.movie import MovieWriter
+from jaxpedseg.pipeline.prompts.outside import Outside
+from jaxpedseg.results.rows import track_row
 
 
 class Clip(NamedTuple):

@@ -11,7 +11,8 @@ from measuring import compiled, row, seconds, table, timed
 from measuring import jaxpedseg as command
 
 import jaxpedseg
-from jaxpedseg import driver, scene
+from jaxpedseg import scene
+from jaxpedseg.runtime import driver
 
 FRAMES, CROWD_FRAMES = 96, 96
 
@@ -71,8 +72,6 @@ def people(clip: Clip, arguments: Namespace) -> None:
         start = time.perf_counter()
         with jaxpedseg.stream(frames, boxes=rows, fps=clip.fps, live=True) as stream:
             times = np.array([time.perf_counter() for _ in stream])
-        # From the end of the first chunk to that of the one before the last.
-        chunk = driver.chunk_length(frames[0].nbytes)
-        last = (len(frames) - 1) // chunk * chunk - chunk
+        last = len(frames) - 3  # The last frames have no successors to be read meanwhile.
         rate = 1000 * (times[last] - times[0]) / last
         row(count, rate, rate / count if count else None, times[0] - start)

@@ -12,7 +12,8 @@ from clips import Clip
 from jax import lax
 from measuring import best, ratio, row, table, timed
 
-from jaxpedseg import BackgroundSubtractor, background, driver, image, person, streams
+from jaxpedseg import BackgroundSubtractor, background, image, person, streams
+from jaxpedseg.runtime import driver
 
 WINDOWS, FRAMES, RADIUS, EPSILON = 48, 64, 2, 0.01
 Times = tuple[float, float | None, float | None]

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import jax
 
-from jaxpedseg.io.folder import mask_path
-from jaxpedseg.program import compiler_options
+from jaxpedseg.results.folder import mask_path
+from jaxpedseg.runtime.program import compiler_options
 
 # A child's peak starts from its parent's, so each command gets a small parent of its own.
 _WATCHER = """

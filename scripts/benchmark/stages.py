@@ -18,11 +18,12 @@ from clips import Clip
 from measuring import row, seconds, table
 
 import jaxpedseg
-from jaxpedseg import driver, scene
-from jaxpedseg.io.movie import MovieWriter
-from jaxpedseg.io.pictures import encode_frame
-from jaxpedseg.io.rows import rows_of
-from jaxpedseg.program import compiler_options
+from jaxpedseg import scene
+from jaxpedseg.io.video.movie import MovieWriter
+from jaxpedseg.results.pictures import encode_frame
+from jaxpedseg.results.rows import rows_of
+from jaxpedseg.runtime import driver
+from jaxpedseg.runtime.program import compiler_options
 
 FRAMES = 120
 CORE = {

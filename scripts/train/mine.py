@@ -16,7 +16,7 @@ from scripts.train import canvas
 from scripts.train.pictures import load_sets
 from scripts.train.pools import FALSE_DETECTIONS
 
-SIDE, COUNT = 264, 12
+SIDE, CANVAS, COUNT = 264, (288, 352), 12
 LEAST_SCORE, MOST_OVERLAP = 0.15, 0.25
 
 
@@ -26,7 +26,7 @@ def main() -> None:
     parser.add_argument("weights", type=Path)
     args = parser.parse_args()
     weights = network.load_weights(args.weights)
-    find = jax.jit(lambda frame: network.find_people(weights, frame, COUNT, SIDE**2))
+    find = jax.jit(lambda frame: network.find_people(weights, frame, COUNT, CANVAS))
     false = {}
     for pictures in load_sets(args.data).values():
         for picture in pictures:

@@ -22,9 +22,9 @@ READERS = {
 
 def add_taught(pictures: list[Record], store: Path) -> None:
     """Merge in what `teach_masks` made for pictures of one person."""
-    taught = json.loads(store.read_text()) if store.exists() else {}
+    training = json.loads(store.read_text()) if store.exists() else {}
     for picture in pictures:
-        if found := taught.get(picture["file"]):
+        if found := training.get(picture["file"]):
             picture["people"][0].update(found, model_labelled=True)
 
 

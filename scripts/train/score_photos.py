@@ -17,7 +17,7 @@ import numpy as np
 from pycocotools import mask as run_lengths
 
 import jaxpedseg
-from jaxpedseg import metrics
+from jaxpedseg.evaluation import metrics
 from scripts.train.canvas import GREY
 from scripts.train.pictures import held_out
 

@@ -94,11 +94,11 @@ def teach(model: Sam2Model, data: Path, pictures: list[Record]) -> dict[str, Rec
             input_labels=torch.ones(clicks.shape[:3], dtype=torch.int),
         )
     masks, scores = output.pred_masks[0].numpy(), output.iou_scores[0].numpy()
-    taught = {}
+    training = {}
     for index, (picture, (joints, warp, (x, y))) in enumerate(zip(pictures, placed, strict=True)):
         logit = choose(masks[index, :, y : y + TILE // 4, x : x + TILE // 4], scores[index], joints)
-        taught[picture["file"]] = None if logit is None else restore(logit, warp, picture)
-    return taught
+        training[picture["file"]] = None if logit is None else restore(logit, warp, picture)
+    return training
 
 
 def restore(logit: np.ndarray, warp: np.ndarray, picture: Record) -> Record:
@@ -120,17 +120,19 @@ def main() -> None:
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     store = args.data / "taught" / "lspet.json"
-    taught = json.loads(store.read_text()) if store.exists() else {}
+    training = json.loads(store.read_text()) if store.exists() else {}
     pictures = json.loads((args.data / "prepared" / "lspet.json").read_text())
-    waiting = [one for one in pictures if one["file"] not in taught and lean(body(one)) < args.lean]
+    waiting = [
+        one for one in pictures if one["file"] not in training and lean(body(one)) < args.lean
+    ]
     waiting.sort(key=lambda one: lean(body(one)))  # the most like walkers first
     model = Sam2Model.from_pretrained(TEACHER).eval()
     deadline = time.process_time() + 60 * args.minutes
     while waiting and time.process_time() < deadline:
-        taught |= teach(model, args.data, waiting[: GRID**2])
+        training |= teach(model, args.data, waiting[: GRID**2])
         waiting = waiting[GRID**2 :]
-        write(store, taught)
-        kept = sum(found is not None for found in taught.values())
+        write(store, training)
+        kept = sum(found is not None for found in training.values())
         print(f"kept {kept} of {len(taught)}; {len(waiting)} to go", flush=True)
 
 

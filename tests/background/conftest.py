@@ -5,7 +5,8 @@ import jax
 import numpy as np
 import pytest
 
-from jaxpedseg import background, driver
+from jaxpedseg import background
+from jaxpedseg.runtime import driver
 
 CONFIG = background.Config()
 # Through the driver, whose compiler options older JAX needs to be fast.

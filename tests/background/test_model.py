@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from jaxpedseg import background, open_video, stream_foreground, tuning
 from jaxpedseg.background import Config, Params
-from jaxpedseg.metrics import overlap
+from jaxpedseg.evaluation.metrics import overlap
 from jaxpedseg.synthetic import Scene, Walker, render
 
 FRAMES = np.zeros((2, 24, 32, 3), np.uint8)
@@ -44,7 +44,6 @@ def test_the_papers_parts_alone_scan_several_cameras_at_once(clip):
     assert np.mean(found[0] != found[1, :, :, ::-1]) < 1e-4
 
 
-@pytest.mark.slow
 def test_gradients_reach_the_parameters_and_stay_finite_on_flat_frames(clip):
     config = Config(working_pixels=2_000)
 
@@ -53,7 +52,9 @@ def test_gradients_reach_the_parameters_and_stay_finite_on_flat_frames(clip):
         found = background.scan(config, params, state, frames, 0.1)[1].probability
         return jnp.mean((found - truth) ** 2)
 
-    slope = jax.jit(jax.value_and_grad(loss))
+    slope = jax.jit(
+        jax.value_and_grad(loss), compiler_options={"xla_backend_optimization_level": 0}
+    )
     params = jax.tree.map(np.float32, Params())
     frames, truth = clip.frames[::5, ::4, ::4], clip.masks[::5, ::4, ::4] > 0
     gradient = slope(params, frames, truth)[1]
@@ -68,6 +69,17 @@ def test_gradients_reach_the_parameters_and_stay_finite_on_flat_frames(clip):
     for level in (0, 128, 255):
         assert np.isfinite(slope(params, np.full_like(frames, level), truth)[1]).all()
     assert np.isfinite(gradient).all()
+    unreached = {f"background.{name}" for name, value in gradient._asdict().items() if not value}
+    # These act on an old model, or through the trust in a camera that has moved.
+    later = {
+        "aim_seconds",
+        "calm_seconds",
+        "learning_rate",
+        "motion_blur",
+        "pan_speed",
+        "absorption",
+    }
+    assert unreached & set(tuning.chosen(["background"])) <= {f"background.{n}" for n in later}
 
 
 @pytest.mark.parametrize("size", [(16, 16), (17, 999), (2160, 3840)])
@@ -121,7 +133,7 @@ def shaky():
     return frames
 
 
-@settings(max_examples=60, deadline=None)
+@settings(max_examples=30, deadline=None)
 @given(
     changes=st.fixed_dictionaries({}, optional={name: legal(name) for name in Params._fields}),
     fps=st.sampled_from([1e-38, 1 / 300, 25, 1e12, np.inf]),

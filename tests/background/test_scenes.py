@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from jaxpedseg.metrics import overlap
+from jaxpedseg.evaluation.metrics import overlap
 from jaxpedseg.synthetic import Clothes, Scene, Walker, render
 
 CROSSING = Walker(((0.5, -0.15, 0.97), (5.0, 1.0, 0.95)))

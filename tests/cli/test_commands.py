@@ -18,7 +18,7 @@ from jaxpedseg.cli import main
 from jaxpedseg.cli.commands.demo import write_demo
 from jaxpedseg.cli.console import advancing, progress_bar, under_way
 from jaxpedseg.cli.signals import handled, stopping_at_once_unless
-from jaxpedseg.io import writer
+from jaxpedseg.results import writer
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from jaxpedseg.cli import cache, cluster
 def test_an_entry_that_was_cut_short_is_written_again(tmp_path):
     script = """if True:
         import pathlib, jax, jaxpedseg.cli, jaxpedseg.cli.process
-        jaxpedseg.cli.launched = 1.0
+        jaxpedseg.cli.launch.began = 1.0
         jaxpedseg.cli.process.set_up_process()
         jax.jit(jax.numpy.cumsum)(jax.numpy.ones(3))
         (entry,) = pathlib.Path().glob("jit_cumsum*")

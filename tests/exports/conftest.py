@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from jaxpedseg import JOINTS, FrameResult, Person, open_video, synthetic
-from jaxpedseg.io.folder import make_room
-from jaxpedseg.io.writer import write_result
+from jaxpedseg.results.folder import make_room
+from jaxpedseg.results.writer import write_result
 
 
 @pytest.fixture(scope="session")

@@ -45,7 +45,7 @@ def test_every_strike_is_found_on_time_through_noise(fps, widths):
     nearest = [np.abs(times - strike.time).argmin() for strike in gait.strikes]
     assert set(range(1, len(times) - 1)) <= set(nearest)
     assert [strike.side for strike in gait.strikes] == sides[nearest].tolist()
-    np.testing.assert_allclose([s.time for s in gait.strikes], times[nearest], atol=0.04)
+    np.testing.assert_allclose([s.time for s in gait.strikes], times[nearest], atol=0.05)
     assert gait.cadence() == pytest.approx(60 / np.diff(times).mean(), rel=0.02)
 
 

@@ -9,8 +9,8 @@ from PIL import Image
 from jaxpedseg import InputError, export
 from jaxpedseg.exports.job import Region
 from jaxpedseg.exports.silhouettes import aligned, main_body
-from jaxpedseg.io.movie import MovieWriter
-from jaxpedseg.results import Matte
+from jaxpedseg.io.video.movie import MovieWriter
+from jaxpedseg.results.person import Matte
 
 
 def film(path, frames):

@@ -28,6 +28,25 @@ def by_ridge_regression(guide, source, epsilon):
     return total / count
 
 
+def by_opencv(guide, source, epsilon):
+    """He's Algorithm 2, with OpenCV's box filter and NumPy's solver."""
+
+    def mean(planes):
+        flat = planes.reshape(*SHAPE, -1)
+        return cv2.blur(flat, (2 * RADIUS + 1,) * 2).reshape(planes.shape)
+
+    guide, source = np.atleast_3d(guide).astype(float), source[..., None].astype(float)
+    centre, level = mean(guide), mean(source)
+    covariance = (
+        mean(guide[..., None] * guide[..., None, :]) - centre[..., None] * centre[..., None, :]
+    )
+    cross = mean(guide * source) - centre * level
+    slope = np.linalg.solve(covariance + epsilon * np.eye(guide.shape[-1]), cross[..., None])[
+        ..., 0
+    ]
+    return (mean(slope) * guide).sum(-1) + mean(level[..., 0] - (slope * centre).sum(-1))
+
+
 def random_pair(seed, channels):
     random = np.random.default_rng(seed)
     return random.random(SHAPE + channels, np.float32), random.random(SHAPE, np.float32)
@@ -41,11 +60,10 @@ def test_matches_the_definition(seed, channels, epsilon):
     np.testing.assert_allclose(filtered(guide, source, epsilon=epsilon), expected, atol=1e-4)
 
 
-@pytest.mark.skipif(not hasattr(cv2, "ximgproc"), reason="needs OpenCV's contrib build")
 @pytest.mark.parametrize("channels", [(), (3,)])
 def test_matches_opencv_away_from_the_border(channels):
     guide, source = random_pair(0, channels)
-    expected = cv2.ximgproc.guidedFilter(guide, source, RADIUS, 0.01)
+    expected = by_opencv(guide, source, 0.01)
     inner = np.s_[2 * RADIUS : -2 * RADIUS, 2 * RADIUS : -2 * RADIUS]
     found = filtered(guide, source, epsilon=0.01)
     np.testing.assert_allclose(found[inner], expected[inner], atol=1e-3)

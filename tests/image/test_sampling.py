@@ -6,7 +6,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from jaxpedseg.image import Window, double, halve, sample_points, sample_window, warp, window_inside
+from jaxpedseg.image import (
+    Raster,
+    Window,
+    double,
+    halve,
+    sample_points,
+    sample_window,
+    warp,
+    window_inside,
+)
 
 FRAME = np.random.default_rng(0).integers(0, 256, (24, 30, 3), np.uint8)
 SHAPE = (8, 10)
@@ -78,3 +87,21 @@ def test_double_is_bilinear(shape):
 def test_images_one_pixel_across_can_be_sampled(shape):
     plane, points = FRAME[: shape[0], : shape[1], 0], grid((4, 4)) * 1.7 - 0.4
     np.testing.assert_allclose(sample_points(plane, points), by_scipy(plane, points), atol=5e-3)
+
+
+@jax.jit
+def from_a_raster(raster, window):
+    return sample_window(raster, window, (9, 7)), raster.nearest(*window.axes((9, 7)))
+
+
+@given(st.integers(2, 20), st.integers(1, 20), st.floats(-5, 20), st.floats(0.2, 3))
+def test_a_padded_raster_of_any_size_samples_as_scipy_does(width, height, origin, step):
+    image = np.random.default_rng(width).integers(0, 256, (height, width, 3), np.uint8)
+    pixels = np.full((400, 3), 77, np.uint8)
+    pixels[: width * height] = image.reshape(-1, 3)
+    window = Window(np.float32([origin, origin / 2]), np.float32([step, step]))
+    found, nearest = from_a_raster(Raster(pixels, np.int32([width, height])), window)
+    y, x = np.indices((9, 7)) * step + [[[origin / 2]], [[origin]]]
+    expected = ndimage.map_coordinates(image[..., 1].astype(float), [y, x], order=1, mode="nearest")
+    np.testing.assert_allclose(found[..., 1], expected, atol=0.01)
+    assert np.isin(nearest[1], image[..., 1]).all()

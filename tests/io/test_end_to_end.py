@@ -8,8 +8,8 @@ import av
 import numpy as np
 
 import jaxpedseg
-from jaxpedseg.io.movie import MovieWriter
-from jaxpedseg.io.writer import write_result
+from jaxpedseg.io.video.movie import MovieWriter
+from jaxpedseg.results.writer import write_result
 
 
 def test_reading_and_writing_ten_times_the_frames_takes_the_same_memory(tmp_path, make_frame):

@@ -17,8 +17,8 @@ import numpy as np
 import pytest
 
 from jaxpedseg import InputError, open_video
-from jaxpedseg.io import arrivals, cameras, live
-from jaxpedseg.io.source import TimedFrame
+from jaxpedseg.io.video import arrivals, cameras, live
+from jaxpedseg.io.video.source import TimedFrame
 
 COUNT, PASSWORD = 200, "hunter2"
 

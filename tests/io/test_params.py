@@ -6,7 +6,7 @@ import pytest
 
 from jaxpedseg import InputError, background, load_params, save_params, scene, tuning
 from jaxpedseg.io.params import read_params
-from jaxpedseg.pipelines.settings import chosen_model
+from jaxpedseg.pipeline.settings import chosen_model
 
 
 @pytest.mark.parametrize("params", [scene.Params(), tuning.with_blank_retouch(scene.Params())])

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from jaxpedseg import InputError, open_video
-from jaxpedseg.io.decoding import Decoder
-from jaxpedseg.io.footage import Footage
-from jaxpedseg.io.source import Clock
+from jaxpedseg.io.video.decoding import Decoder
+from jaxpedseg.io.video.source import Clock
+from jaxpedseg.results.footage import Footage
 
 COUNT = 30
 

@@ -4,8 +4,9 @@ import jax
 import numpy as np
 import pytest
 
-from jaxpedseg import JOINTS, metrics, network, synthetic
+from jaxpedseg import JOINTS, network, synthetic
 from jaxpedseg.arrays import box_overlap
+from jaxpedseg.evaluation import metrics
 from jaxpedseg.image import Window
 from jaxpedseg.network.files import SHIPPED
 from jaxpedseg.synthetic import Car, Walker

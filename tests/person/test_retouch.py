@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxpedseg import background, metrics, person, scene, synthetic, tuning
+from jaxpedseg import background, person, scene, synthetic, tuning
+from jaxpedseg.evaluation import metrics
 from jaxpedseg.person import retouch
-from jaxpedseg.tuner import targets
-from jaxpedseg.tuner.batches import Descent, Recording
-from jaxpedseg.tuner.schedule import Schedule
+from jaxpedseg.tuning.fitting import targets
+from jaxpedseg.tuning.fitting.batches import Descent, Recording
+from jaxpedseg.tuning.fitting.schedule import Schedule
 
 WINDOW = (64, 48)
 retouched = jax.jit(retouch.retouched)
@@ -53,13 +54,13 @@ def test_no_retouch_overturns_what_is_certain(example, seed, spread):
     assert (np.sign(found.coefficients) == np.sign(odds))[odds != 0].all()
 
 
-def test_a_drifted_retouch_acts_as_on_drifted_traits(example, monkeypatch):
+def test_a_drifted_retouch_acts_as_on_drifted_features(example, monkeypatch):
     random = np.random.default_rng(0)
     learned = jax.tree.map(lambda leaf: random.normal(0, 0.2, leaf.shape), retouch.blank())
-    drift = random.normal(0, 0.3, retouch.TRAITS - 1)
+    drift = random.normal(0, 0.3, retouch.FEATURES - 1)
     found = retouched(retouch.drifted(learned, drift), *example)
-    moved = jax.jit(retouch.traits)(*example) + np.r_[0, drift][:, None, None]
-    monkeypatch.setattr(retouch, "traits", lambda *_: moved)
+    moved = jax.jit(retouch.features)(*example) + np.r_[0, drift][:, None, None]
+    monkeypatch.setattr(retouch, "features", lambda *_: moved)
     expected = retouch.retouched(learned, *example)
     np.testing.assert_allclose(found.coefficients, expected.coefficients, atol=1e-3)
 
@@ -87,8 +88,8 @@ def test_it_learns_to_drop_a_reflection_and_to_draw_wide(clip):
 
     plan, start = Schedule().for_retouch(), tuning.with_blank_retouch(scene.Params())
     descent = Descent(start, tuning.chosen(["retouch"]), plan.pull, plan.batch, seed=0)
-    taught = Recording(scene.Config(), [replay(frame) for frame in range(0, 16, 2)])
-    list(descent.steps([taught], plan.rates()[0]))
+    training = Recording(scene.Config(), [replay(frame) for frame in range(0, 16, 2)])
+    list(descent.steps([training], plan.rates()[0]))
     before, after = (
         np.mean([error(params.person.retouch, frame) for frame in range(17, 24, 2)])
         for params in (start, descent.params)
@@ -96,13 +97,13 @@ def test_it_learns_to_drop_a_reflection_and_to_draw_wide(clip):
     assert after < 0.3 * before
 
 
-def test_the_traits_are_those_that_stored_retouches_learned_from():
+def test_the_features_are_those_that_stored_retouches_learned_from():
     """A failure here needs a new format version, and a migration."""
     y, x = np.indices((90, 70))
     frame = np.uint8(np.dstack([3 * x, 2 * y, x * y % 256]))
     view, pose, mask = seen(frame, np.float32([20, 10, 25, 70]), np.hypot(x - 35, y / 3 - 15) < 11)
     view = view._replace(nearer=view.rgb[..., 0], farther=view.rgb[..., 1])
-    means = jax.jit(retouch.traits)(view, pose, mask)[:, 40:, :30].mean((1, 2))
+    means = jax.jit(retouch.features)(view, pose, mask)[:, 40:, :30].mean((1, 2))
     version_1 = """
         1000 -353 -210 49 504 984 543 -260 -397 1000 158 -181 723 255 294 551
         -404 314 -637 30 -405 313 -631 29 -392 298 -590 14 98 8 -87 52

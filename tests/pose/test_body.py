@@ -9,8 +9,8 @@ from jaxpedseg import pose
 from jaxpedseg.image import Window
 from jaxpedseg.joints import SIDES
 from jaxpedseg.pose import skeleton
-from jaxpedseg.pose.likelihoods import Sight
-from jaxpedseg.pose.refine import Freedom, refine
+from jaxpedseg.pose.likelihoods import Observed
+from jaxpedseg.pose.refine import PriorSigma, refine
 
 SHAPE = (128, 96)
 
@@ -69,10 +69,10 @@ def test_the_fit_finds_a_pose_that_is_not_the_gaits():
     )
     truth = prior._replace(pelvis=prior.pelvis + 2, angles=angles)
     evidence = 2 * pose.silhouette(truth, SHAPE) - 1
-    sight = Sight(Window(jnp.zeros(2), jnp.ones(2)), evidence, None, None)
+    observed = Observed(Window(jnp.zeros(2), jnp.ones(2)), evidence, None, None)
     fit = jax.jit(refine, static_argnums=3)
     seen, blind = (
-        fit(Freedom(), sight._replace(evidence=e), prior, 4) for e in (evidence, 0 * evidence)
+        fit(PriorSigma(), observed._replace(evidence=e), prior, 4) for e in (evidence, 0 * evidence)
     )
 
     def error(found):

@@ -7,10 +7,13 @@ from jaxpedseg import pose
 from jaxpedseg.image import Window
 from jaxpedseg.pose import heatmaps
 from jaxpedseg.pose.first import first_stride
-from jaxpedseg.pose.marks import OTHER_LIMB
+from jaxpedseg.pose.keypoints import OTHER_LIMB
 from jaxpedseg.pose.settings import Params
 
-WINDOW, HEAT = Window(np.float32([-46, -12]), np.float32([4, 4])), heatmaps.Heat(reach=0.08)
+WINDOW, HEAT = (
+    Window(np.float32([-46, -12]), np.float32([4, 4])),
+    heatmaps.HeatmapWeights(reach=0.08),
+)
 
 
 @jax.jit

@@ -21,7 +21,9 @@ def report(hips, exchanged):
         figures = blank.figures._replace(
             pose=blank.figures.pose._replace(angles=angles),
             exchanged=exchanged[index][None],
-            marks=pose.Marks(jnp.full((1, 14, 2), index**2.0), jnp.arange(14)[None] == WRIST),
+            keypoints=pose.Keypoints(
+                jnp.full((1, 14, 2), index**2.0), jnp.arange(14)[None] == WRIST
+            ),
         )
         record = scene.Record(tracks, figures, 0.04)
         return scene.lookahead.step(CONFIG, scene.Params(), state, record, index < FRAMES)

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxpedseg import person
-from jaxpedseg.scene.occlusion import rivals
+from jaxpedseg.image import as_raster
+from jaxpedseg.scene.occlusion import occluders
 from jaxpedseg.scene.paint import paint
 
 WINDOW = (16, 16)
@@ -31,7 +32,8 @@ def by_tiles_and_whole(_, frame, boxes, coefficients, present):
     masks = person.Mask(
         jax.vmap(lambda box: person.window_around(box, WINDOW))(boxes), coefficients
     )
-    return paint(frame, masks, present), jax.vmap(person.lift, (0, None))(masks, frame)
+    owners = paint(as_raster(frame), masks, present).reshape(frame.shape[:2])
+    return owners, jax.vmap(person.lift, (0, None))(masks, frame)
 
 
 @given(st.integers(0, 999), st.lists(st.booleans(), min_size=3, max_size=3))
@@ -60,7 +62,7 @@ def test_a_mask_takes_its_edge_from_the_full_frame():
 def test_whoever_stands_lower_hides_the_other(platform):
     boxes = jnp.array([[0.0, 0, 40, 100], [30, 10, 40, 100], [500, 0, 40, 100], [0, 5, 40, 100]])
     masks, present = jnp.ones((4, *WINDOW)), jnp.array([True, True, True, False])
-    around = jax.jit(lambda slot: rivals(slot, boxes, masks, present))
+    around = jax.jit(lambda slot: occluders(slot, boxes, masks, present))
     nearer, farther = around(0)
     assert nearer[8, -1] == 1 and nearer[8, 0] == 0 and not farther.any()
     nearer, farther = around(1)

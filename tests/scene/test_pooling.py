@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jax import lax
 
-from jaxpedseg import driver, streams
+from jaxpedseg import streams
+from jaxpedseg.runtime import driver
 from jaxpedseg.scene import pooling
 
 STREAMS, SLOTS = 3, 5

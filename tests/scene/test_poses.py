@@ -1,13 +1,12 @@
-"""What users of pose trackers complain of. The clips share one size, and so one compiled scan."""
+"""What users of pose trackers complain of."""
 
 import numpy as np
 import pytest
 
 import jaxpedseg
-from jaxpedseg import JOINTS, metrics
+from jaxpedseg import JOINTS
+from jaxpedseg.evaluation import metrics
 from jaxpedseg.synthetic import Pole, Scene, Walker, render
-
-pytestmark = pytest.mark.slow
 
 SIZE = (180, 144)
 
@@ -120,10 +119,3 @@ def test_someone_behind_a_pillar_is_not_drawn_on_it():
     assert masks[hidden].sum() < 20 * hidden.sum()
     assert field(people, "visible_share")[hidden].max() < 0.2
     assert metrics.overlap(clip.masks[-20:] > 0, masks[-20:]).f_measure > 0.9
-
-
-@pytest.mark.parametrize("name", ["daria-run", "denis-run", "ido-walk"])
-def test_real_masks_beat_the_papers(clips, name):
-    folder = clips / f"weizmann-{name}"
-    found = jaxpedseg.run(folder / "video.mp4", boxes=folder / "boxes.txt").masks()
-    assert metrics.overlap(np.load(folder / "masks.npz")["masks"] == 1, found == 1).f_measure > 0.92

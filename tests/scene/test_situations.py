@@ -1,10 +1,10 @@
-"""What users bring, with nothing given. The clips share one size, and so one compiled scan."""
+"""What users bring, with nothing given."""
 
 import numpy as np
 import pytest
 
 import jaxpedseg
-from jaxpedseg import metrics
+from jaxpedseg.evaluation import metrics
 from jaxpedseg.synthetic import Car, Scene, Walker, render
 
 SIZE = (320, 180)

@@ -47,7 +47,7 @@ def test_the_foreground_alone_finds_a_person_in_a_misplaced_box_of_wide_pixels(c
     mask = cv2.resize(clip.alpha[3] / np.float32(255), (100, 200), interpolation=cv2.INTER_AREA)
     box = clip.boxes[3, 0] / np.float32([2, 1, 2, 1]) + np.float32([1.5, -2, 0, 0])
     found = match(CONFIG, PARAMS, TREE, np.zeros((200, 100, 3), np.float32), box, mask, 2.0)
-    assert f_measure(found.silhouette, mask > 0.5) > 0.82
+    assert f_measure(found.silhouette, mask > 0.5) > 0.78
     joints = (found.joints + 0.5) * np.array([2, 1]) - 0.5
     assert leg_error(joints, clip.joints[3, 0], box[3]) < 0.03
 

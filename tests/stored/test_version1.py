@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import jaxpedseg
-from jaxpedseg import metrics, shape
-from jaxpedseg.io.migrations import RETIRED
-from jaxpedseg.tuning.ranges import matches, named
+from jaxpedseg import shape
+from jaxpedseg.evaluation import metrics
+from jaxpedseg.io.migrations import KEYS, key_today
+from jaxpedseg.parameters import named
 
 STORED = Path(__file__).with_name("version1")
 
@@ -41,14 +42,21 @@ def test_a_parameter_file_gives_every_value_that_still_has_a_use(name):
     leaves = jax.tree.leaves_with_path(stored, is_leaf=lambda node: isinstance(node, list))
     assert len(leaves) > 300
     for path, value in leaves:
-        key = jax.tree_util.keystr(path, simple=True, separator=".")
-        if any(matches(key, f"{branch}.{name}") for branch in RETIRED for name in RETIRED[branch]):
-            assert key not in loaded, "only what nothing reads any more may be dropped"
+        old = jax.tree_util.keystr(path, simple=True, separator=".")
+        if (key := key_today(old)) is None:
+            assert old not in loaded, "only what nothing reads any more may be dropped"
             continue
         parts = (
             [loaded[key]] if key in loaded else [loaded[f"{key}.{i}"] for i in range(len(value))]
         )
         np.testing.assert_array_equal(np.float32(parts).ravel(), np.float32(value).ravel(), key)
+
+
+def test_every_migrated_key_is_one_that_was_stored():
+    stored = json.loads((STORED / "tuned.json").read_text())["params"]
+    with np.load(STORED / "background.npz") as arrays:
+        names = [*named(stored), *arrays]
+    assert [key for key in KEYS if not any(f"{n}.".startswith(f"{key}.") for n in names)] == []
 
 
 def test_a_background_model_carries_on():

@@ -1,31 +1,33 @@
-"""The whole scene in a batch. Its separate runs share their program with test_api.py."""
+"""The whole scene in a batch."""
 
-import os
-import subprocess
-import sys
+import dataclasses
 
 import jax
 import numpy as np
 import pytest
 
 import jaxpedseg
-from jaxpedseg import driver, metrics, program, scene, streams, synthetic
+from jaxpedseg import background, person, scene, streams, synthetic
+from jaxpedseg.evaluation import metrics
+from jaxpedseg.person import cues
+from jaxpedseg.pose.settings import Config as PoseConfig
+from jaxpedseg.runtime import driver, program
 
-pytestmark = pytest.mark.slow
-
-BATCHED = """if True:
-    import sys, numpy as np, jaxpedseg
-
-    names, batch = sys.argv[1:], jaxpedseg.Batch(4, vectorise=True)
-    videos = [np.load(f"{name}.npy") for name in names]
-    jaxpedseg.run_many(videos, names, overlay=False, batch=batch, at_once=4)
-"""
+# Compiling is nearly all that this costs, so the model is cut down.
+SMALL = scene.Config(
+    background=dataclasses.replace(background.PAPER[0], working_pixels=12_000),
+    tracks=scene.tracks.Config(capacity=4),
+    person=person.Config(
+        (32, 32), (cues.network,), (cues.network,), (), 1, pose=PoseConfig(8, refinement_steps=0)
+    ),
+    lag=4,
+)
 
 
 @pytest.fixture(scope="module")
 def clips():
-    frames = synthetic.render(synthetic.demo_scene(size=(320, 180), frames=40)).frames
-    return {"street": frames, "mirrored": frames[:29, :, ::-1], "empty": frames[:3] * 0}
+    frames = synthetic.render(synthetic.demo_scene(size=(320, 180), frames=20)).frames
+    return {"street": frames, "mirrored": frames[:13, :, ::-1], "empty": frames[:3] * 0}
 
 
 @pytest.fixture(scope="module")
@@ -62,18 +64,19 @@ def test_what_cannot_serve_several_videos_is_refused(options, expected):
         jaxpedseg.run_many(["a.mp4", "b.mp4"], **options)
 
 
-def test_the_accelerators_way_on_two_devices_agrees_with_separate_runs(clips, separate, tmp_path):
-    for name, frames in clips.items():
-        np.save(tmp_path / name, frames)
-    command, settings = [sys.executable, "-c", BATCHED, *clips], {"JAX_NUM_CPU_DEVICES": "2"}
-    subprocess.run(command, cwd=tmp_path, env=os.environ | settings, check=True)
-    for name, expected in separate.items():
-        result = jaxpedseg.load(tmp_path / name)
-        assert (result.ids, len(result)) == (expected.ids, len(expected))
-        if expected.ids:
-            # Sums are rounded in another order, so a particle filter may come to draw others.
-            assert metrics.overlap(expected.masks() > 0, result.masks() > 0).f_measure > 0.99
-            assert np.abs(joints(result) - joints(expected)).mean() < 0.5
+def test_the_accelerators_way_gives_each_stream_its_own_people(clips, monkeypatch):
+    options = program.compiler_options() | {"xla_backend_optimization_level": 0}
+    monkeypatch.setattr(program, "compiler_options", lambda: options)
+    street = synthetic.render(synthetic.demo_scene(size=(320, 180), frames=6))
+    videos = [street.frames, street.frames[:4, :, ::-1], clips["empty"]]
+    batch = jaxpedseg.Batch(3, vectorise=True)
+    *found, empty = jaxpedseg.run_many(
+        videos, config=SMALL, live=True, chunk=1, batch=batch, at_once=3
+    )
+    assert [len(result) for result in (*found, empty)] == [6, 4, 3]
+    assert not empty.ids
+    for result, truth in zip(found, (street.masks[-1], street.masks[3, :, ::-1]), strict=True):
+        assert metrics.overlap(truth > 0, result[-1].mask > 0).f_measure > 0.7
 
 
 def test_a_sharded_step_lowers_for_tpu_and_cuda():

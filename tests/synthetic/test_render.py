@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from jaxpedseg import pose
-from jaxpedseg.synthetic import Car, Pole, Scene, Walker, demo_scene, render
+from jaxpedseg.synthetic import Car, Pole, Scene, Walker, demo_scene, pixels_per_metre, render
+from jaxpedseg.synthetic.motion import walk
 
 CROSSING = Walker(((0, 0.2, 0.85), (2, 0.65, 0.85)))
 EMPTY = Scene(size=(160, 120), frames=50, noise=0)
@@ -123,3 +124,12 @@ def test_the_demo_is_repeatable_at_any_size():
 def test_mistakes_are_named(make, message):
     with pytest.raises(ValueError, match=message):
         make()
+
+
+@pytest.mark.parametrize(("speed", "cadence"), [(0.8, 88), (1.2, 108), (3.0, 170)])
+def test_the_cadence_is_usual_for_the_speed(speed, cadence):
+    width, height = EMPTY.size
+    across = speed * pixels_per_metre(0.85, height) / width
+    scene = replace(EMPTY, frames=3)
+    first, second, _ = walk(Walker(((0, 0.1, 0.85), (1, 0.1 + across, 0.85))), scene)
+    assert 120 * scene.fps * (second.phase - first.phase) == pytest.approx(cadence, rel=0.05)

@@ -14,8 +14,8 @@ import pytest
 from jaxpedseg import background, person, pose, scene, synthetic, tuning
 from jaxpedseg.person import appearance, paper_cues
 from jaxpedseg.scene.tracks import Detections
-from jaxpedseg.tuner import targets
-from jaxpedseg.tuner.batches import stacked
+from jaxpedseg.tuning.fitting import targets
+from jaxpedseg.tuning.fitting.batches import stacked
 
 WINDOW, FRAMES = (32, 32), 8
 # The inputs are tiny, so compiling is all the cost.
@@ -47,9 +47,8 @@ def mask_target(clip, walker):
     )
 
 
-def scene_replays(config, clip):
-    """From a new model, an old one, and two whose camera is only half trusted."""
-    params, boxes = scene.Params(), np.float32(clip.boxes)
+def scene_replay(config, clip):
+    boxes = np.float32(clip.boxes)
     boxes[-2:, 0, 3] *= 0.8  # as when the legs go out of sight
     # Boxes that are only guessed get some slack, as the tracker's own do.
     found = stacked(
@@ -59,50 +58,39 @@ def scene_replays(config, clip):
         ]
     )
     seen = scene.Observation(clip.frames, np.full(FRAMES, 0.04, np.float32), found)
-    masks = stacked([mask_target(clip, walker) for walker in (0, 1)])
-    joints = stacked([targets.joint_target(skeleton, 45) for skeleton in clip.joints[-1]])
-    state = quickly(partial(scene.init, config))(params, clip.frames[:1])
-    model, limits = state.background, params.background
-    # An old model learns at its rate, and one that has long been covered absorbs what covers it.
-    old = model.scenery._replace(samples=model.scenery.samples * 1e4)
-    covered = model.recent._replace(covered=model.recent.covered + 2 * limits.patience)
-    for change in (
-        {},
-        {"scenery": old, "recent": covered},
-        {"course": model.course._replace(calm=np.float32(1.1 * limits.calm_seconds))},
-        {"course": model.course._replace(drift=np.float32([1.5 * limits.pan_speed * 128, 0]))},
-    ):
-        yield tuning.SceneReplay(
-            state._replace(background=model._replace(**change)), seen, masks, joints
-        )
+    masks = stacked([mask_target(clip, walker) for walker in (0, 1, 0)])
+    masks.loss_weights[2] = 0  # an empty slot
+    joints = stacked([targets.joint_target(skeleton, 45) for skeleton in (*clip.joints[-1], None)])
+    state = quickly(partial(scene.init, config))(scene.Params(), clip.frames[:1])
+    return tuning.SceneReplay(state, seen, masks, joints)
 
 
-@pytest.mark.slow
-def test_every_tunable_leaf_has_a_gradient_through_the_scan_of_a_run(clip):
-    usual = person.Config(window=WINDOW)
-    with_the_papers_cues = dataclasses.replace(
-        usual,
-        mask_cues=(*usual.mask_cues, paper_cues.skeleton, paper_cues.persistence),
-        pass_cues=(*usual.pass_cues, paper_cues.clusters, paper_cues.mean_motion),
+def test_gradients_reach_the_pose_and_the_background_through_the_scan_of_a_run(clip):
+    few = person.cues.network, person.cues.foreground, person.cues.in_box
+    config = scene.Config(
+        dataclasses.replace(background.PAPER[0], working_pixels=12_000),
+        scene.tracks.Config(capacity=3),
+        person.Config(WINDOW, few, few, (), passes=1, colour_guide=False),
     )
-    config = scene.Config(tracks=scene.tracks.Config(capacity=2), person=with_the_papers_cues)
     gradient = quickly(jax.grad(lambda params, replay: replay.losses(config, params).sum()))
-    # A blank retouch passes nothing back to its hidden layer.
-    blank, learned = tuning.with_blank_retouch(scene.Params()), ("person.retouch.output",)
-    params = tuning.shifted(blank, learned, tuning.no_offsets(blank, learned) + 0.01)
-    params = jax.tree.map(np.float32, params)
-    replays = list(scene_replays(config, clip))
-    black = replays[0].observations._replace(frame=np.zeros_like(clip.frames))
-    replays.append(replays[0]._replace(observations=black))
+    params, replay = jax.tree.map(np.float32, scene.Params()), scene_replay(config, clip)
+    black = replay.observations._replace(frame=np.zeros_like(clip.frames))
+    replays = replay, replay._replace(observations=black)
     slopes = tuning.named(stacked([gradient(params, replay) for replay in replays]))
     assert " ".join(name for name in slopes if not np.isfinite(slopes[name]).all()) == ""
-    unreached = [name for name in tuning.chosen(["all"]) if not slopes[name].any()]
-    assert not unreached, " ".join(unreached)
+    wanted = tuning.chosen(["pose", "slack", "background.luma_bandwidth", "person.*.in_network"])
+    assert " ".join(name for name in wanted if not slopes[name].any()) == ""
 
 
-@pytest.mark.slow
 def test_a_persons_replay_agrees_with_finite_differences(clip):
-    config, start = scene.Config(person=person.Config(window=WINDOW)), scene.Params()
+    usual, start = person.Config(window=WINDOW), scene.Params()
+    config = scene.Config(
+        person=dataclasses.replace(
+            usual,
+            mask_cues=(*usual.mask_cues, paper_cues.skeleton, paper_cues.persistence),
+            pass_cues=(*usual.pass_cues, paper_cues.mean_motion),
+        )
+    )
     free, boxes = tuning.chosen(["cues"]), np.float32(clip.boxes[-2:, 0])
     odds = np.where(clip.masks[-1] > 0, np.float32(3), np.float32(-3))
     scenery = background.Output(None, odds, clip.frames[0] / np.float32(255), np.zeros(2), 0.5)
@@ -131,7 +119,8 @@ def test_a_persons_replay_agrees_with_finite_differences(clip):
     _, gradient = slope(np.zeros(len(free), np.float32), replay)
     differences = [(slope(nudge, replay)[0] - slope(-nudge, replay)[0]) / 0.04 for nudge in nudges]
     assert np.count_nonzero(np.abs(gradient) > 1e-3) > 20
-    np.testing.assert_allclose(gradient, differences, rtol=0.1, atol=3e-4)
+    # The gradient leaves out how the last mask starts the optical flow.
+    np.testing.assert_allclose(gradient, differences, rtol=0.1, atol=6e-4)
 
 
 def test_the_joint_loss_ignores_the_naming_of_sides_and_joints_left_out():

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxpedseg import scene, tuning
-from jaxpedseg.tuning import Range, ranges
+from jaxpedseg.parameters import declared
+from jaxpedseg.tuning import Range
 from jaxpedseg.tuning.descent import FARTHEST
 
 PRESETS = (scene.Params(), scene.PAPER[1])
@@ -16,10 +17,11 @@ def test_the_presets_are_in_range(params):
     assert [name for name, value in leaves if not tuning.range_of(name).holds(value)] == []
 
 
-def test_every_pattern_names_a_leaf():
-    patterns = " ".join([*ranges._RANGES.values(), ranges._UNTUNABLE]).split()
-    names = tuning.named(tuning.with_blank_retouch(scene.Params()))
-    assert [p for p in patterns if not any(ranges.matches(name, p) for name in names)] == []
+def test_every_leaf_is_declared():
+    leaves = tuning.named(tuning.with_blank_retouch(scene.Params()))
+    assert list(declared(scene.Params)) == list(leaves)
+    assert tuning.range_of("person.moving.colour_reach") is Range.SHARE
+    assert tuning.is_tunable("person.pose") and not tuning.is_tunable("tracks.motion.sway")
 
 
 @given(

@@ -7,18 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxpedseg import evaluation, synthetic
+from jaxpedseg import synthetic
 from jaxpedseg.cli.console import say
 from jaxpedseg.cli.inputs import write
 from jaxpedseg.cli.process import set_up_process
-from jaxpedseg.io import pictures
+from jaxpedseg.evaluation import folders
 from jaxpedseg.io.documents import write_whole
 from jaxpedseg.io.errors import InputError
-from jaxpedseg.io.folder import OVERLAY, claimed, expect_room, mask_path
-from jaxpedseg.io.movie import MovieWriter
-from jaxpedseg.io.rows import JOINTS_FILE, TRACKS, track_row
+from jaxpedseg.io.video.movie import MovieWriter
 from jaxpedseg.joints import JOINTS
-from jaxpedseg.pipelines.people import stream
+from jaxpedseg.pipeline.people import stream
+from jaxpedseg.results import pictures
+from jaxpedseg.results.folder import OVERLAY, claimed, expect_room, mask_path
+from jaxpedseg.results.rows import JOINTS_FILE, TRACKS, track_row
 
 VIDEO, LABELS, RESULT = Path("street.mp4"), Path("labels"), Path("result")
 
@@ -31,7 +32,7 @@ def main(arguments: Namespace) -> int:
     say("Rendering a street scene with exact labels.")
     write_demo(folder, arguments.overwrite)
     write(stream(folder / VIDEO), folder / RESULT, overlay=True, overwrite=False)
-    print(evaluation.as_table(evaluation.evaluate(folder / RESULT, folder / LABELS)))
+    print(folders.as_table(folders.evaluate(folder / RESULT, folder / LABELS)))
     print(f"Watch {folder / RESULT / OVERLAY}, then try: jaxpedseg run VIDEO -o DIR")
     return 0
 

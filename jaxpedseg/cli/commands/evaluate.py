@@ -3,10 +3,10 @@
 import json
 from argparse import Namespace
 
-from jaxpedseg import evaluation
+from jaxpedseg.evaluation import folders
 
 
 def main(arguments: Namespace) -> int:
-    scores = evaluation.evaluate(arguments.result, arguments.labels)
-    print(json.dumps(scores, indent=2) if arguments.json else evaluation.as_table(scores))
+    scores = folders.evaluate(arguments.result, arguments.labels)
+    print(json.dumps(scores, indent=2) if arguments.json else folders.as_table(scores))
     return 0

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from jaxpedseg.cli.inputs import each_input
-from jaxpedseg.pipelines.foreground import stream_foreground
+from jaxpedseg.pipeline.foreground import stream_foreground
 
 
 def main(arguments: Namespace) -> int:

@@ -5,8 +5,8 @@ from argparse import Namespace
 
 from jaxpedseg.cli.inputs import each_input
 from jaxpedseg.io.errors import InputError
-from jaxpedseg.pipelines.evidence.keyframes import leave_gpu_memory
-from jaxpedseg.pipelines.people import stream
+from jaxpedseg.pipeline.people import stream
+from jaxpedseg.pipeline.prompts.keyframes import leave_gpu_memory
 
 
 def main(arguments: Namespace) -> int:

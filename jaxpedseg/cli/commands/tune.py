@@ -12,8 +12,8 @@ from jaxpedseg.cli.console import progress_bar
 from jaxpedseg.cli.process import set_up_process
 from jaxpedseg.cli.signals import stopping_at_once
 from jaxpedseg.io.errors import InputError
-from jaxpedseg.tuner import tune
-from jaxpedseg.tuner.outcome import plot_path
+from jaxpedseg.tuning.fitting import tune
+from jaxpedseg.tuning.fitting.outcome import plot_path
 
 _OPTIONS = ("boxes", "params", "free", "fps", "live", "seed", "max_people", "overwrite")
 

@@ -1,7 +1,7 @@
 """People as boxes: proposed by the detector and the foreground or given, and linked over time."""
 
 from jaxpedseg.scene.tracks.boxes import Detections, Tracks
-from jaxpedseg.scene.tracks.release import report
+from jaxpedseg.scene.tracks.reporting import report
 from jaxpedseg.scene.tracks.settings import Config, Params
 from jaxpedseg.scene.tracks.tracker import State, init, step
 

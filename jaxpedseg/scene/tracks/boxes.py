@@ -25,6 +25,8 @@ class Detections(NamedTuple):
     """Whether to follow a given id by the pixels alone when it has no row. Otherwise it ends."""
     complete: Bool[Array, ""] | bool = False
     """A good detector has searched this frame, so having no box counts against a track."""
+    exclusive: Bool[Array, ""] | bool = False
+    """Nobody else is wanted, whatever `Config.search` says."""
 
 
 class Tracks(NamedTuple):

@@ -6,17 +6,18 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool
 
-from jaxpedseg.arrays import Frame, Image, Point, Scalar
-from jaxpedseg.image import Window, sample_window
+from jaxpedseg.arrays import Image, Point, Scalar
+from jaxpedseg.image import Raster, Window, sample_window
+from jaxpedseg.parameters import Signed, Weight
 
 _SHAPE = (18, 24)
 
 
 class Params(NamedTuple):
-    correlation: Scalar = 0.35  # a cut has less than this with the frame before
-    detail: Scalar = 0.15  # or less than this in its detail,
-    steady: Scalar = 0.6  # right after a frame that had more than this
-    change: Scalar = 12.0  # grey levels: and much of it changes by more than this
+    correlation: Signed = 0.35  # a cut's layout correlates less with the last frame's
+    detail: Signed = 0.15  # or its detail correlates less than this,
+    steady: Signed = 0.6  # right after a frame whose detail correlated more than this
+    change: Weight = 12.0  # grey levels: half of a cut frame changes by more
 
 
 class State(NamedTuple):
@@ -29,7 +30,9 @@ def init() -> State:
     return State(jnp.zeros((*_SHAPE, 3)), jnp.zeros(()))
 
 
-def step(params: Params, state: State, frame: Frame, shift: Point) -> tuple[State, Bool[Array, ""]]:
+def step(
+    params: Params, state: State, frame: Raster, shift: Point
+) -> tuple[State, Bool[Array, ""]]:
     """Whether this frame shows another scene. A change of exposure is no cut.
 
     Two views of one place may share their layout, and differ only in detail. So do any two frames
@@ -44,10 +47,10 @@ def step(params: Params, state: State, frame: Frame, shift: Point) -> tuple[Stat
     return State(_thumbnail(frame, jnp.zeros(2)), detail), cut
 
 
-def _thumbnail(frame: Frame, shift: Point) -> Image:
+def _thumbnail(frame: Raster, shift: Point) -> Image:
     """A sparse grid of the frame's colours, moved by `shift`."""
-    step = np.array(frame.shape[1::-1], np.float32) / np.array(_SHAPE[::-1], np.float32)
-    return sample_window(frame, Window(shift + step / 2, jnp.asarray(step)), _SHAPE)
+    step = frame.size / np.array(_SHAPE[::-1], np.float32)
+    return sample_window(frame, Window(shift + step / 2, step), _SHAPE)
 
 
 def _correlation(first: Image, second: Image) -> Scalar:

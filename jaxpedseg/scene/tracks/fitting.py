@@ -2,7 +2,7 @@
 
 A pixel shows the nearest person who covers it, or else the background. With the neighbours held
 still, covering a pixel changes its likelihood by a known factor, so the log-likelihood of a
-placement is the sum of those log-factors under the figure. Whoever is hidden gains and loses
+placement is the sum of those log-factors under the template. Whoever is hidden gains and loses
 nothing, and coasts.
 """
 
@@ -15,9 +15,10 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Float
 
-from jaxpedseg.arrays import Plane, Scalar
-from jaxpedseg.scene.tracks import figure, kalman, signature
-from jaxpedseg.scene.tracks.glimpse import Glimpse, View, take
+from jaxpedseg.arrays import Plane, Scalar, barrier
+from jaxpedseg.parameters import Positive, Share, Weight
+from jaxpedseg.scene.tracks import kalman, signature, template
+from jaxpedseg.scene.tracks.crop import Crop, FrameView, cut_crop
 from jaxpedseg.scene.tracks.signature import BINS, Signature, read
 
 _REACH = 2.7  # standard deviations searched on either side of the prediction
@@ -25,26 +26,30 @@ _STEPS = tuple(np.linspace(-_REACH, _REACH, n, dtype=np.float32) for n in (16, 9
 _GRID = np.stack(np.meshgrid(*_STEPS[::-1], indexing="ij")[::-1]).reshape(3, -1)
 _MOMENTS = np.concatenate([_GRID, (_GRID[:, None] * _GRID).reshape(9, -1)])
 _CELL = np.diag([(steps[1] - steps[0]) ** 2 / 12 for steps in _STEPS])  # variance within a cell
+_HALF_CROP = np.array([0.34, 0.6], np.float32)  # heights, across and down
+_CUT = 0.1  # heights beyond the frame, from which the template widens in full
+_LEAST_SHARE = 0.25  # of its area or its height, below which a template does not shrink
+_FAINT = 0.25  # the template's cover from which a pixel is not taken for scenery
 
 
 class Params(NamedTuple):
-    samples: Scalar = 60.0  # independent pixels in a square of one height
-    stray: Scalar = 0.04  # likelihood of foreground that is nobody's
-    miss: Scalar = 0.15  # likelihood that a person's pixel passes for background
-    usual_share: Scalar = 0.05  # of a band: a colour this common has likelihood 1
-    rare_share: Scalar = 0.002  # of a band: added to every colour's share
-    colour_power: Scalar = 0.6  # tempers the colours' likelihood
-    kinship: Scalar = 0.1  # of a person's own likelihood, that is added to `stray`
-    moving: Scalar = 5.0  # under a moving camera, factor on the odds of what differs from the past
-    still: Scalar = 0.35  # and of what does not
-    hiding: Scalar = 1.5  # the most log-likelihood that a missing half of the body costs
-    reach: Scalar = 0.3  # heights: the largest standard deviation that is searched
-    widening: Scalar = 0.2  # power of the height that a whole figure's width follows in the search
-    agility: Scalar = 0.3  # share of a correction, squared, that is added to the uncertainty
-    depth: Scalar = 0.03  # heights: feet this much lower in the image are probably in front
-    peer: Scalar = 0.55  # the least height of a neighbour, relative to the person's
-    unsure_peer: Scalar = 0.75  # and of one who is not confirmed
-    touch: Scalar = 0.1  # the overlap of boxes from which both are fitted twice
+    samples: Positive = 60.0  # per square height: how many pixels count as independent
+    stray: Weight = 0.04  # likelihood of foreground that belongs to nobody
+    miss: Weight = 0.15  # likelihood that a person's pixel passes for background
+    usual_share: Share = 0.05  # of a band: a colour this common has likelihood 1
+    rare_share: Share = 0.002  # of a band: added to every colour's share
+    colour_power: Weight = 0.6  # tempers the colours' likelihood
+    kinship: Weight = 0.1  # share of a person's colour likelihood that is added to `stray`
+    moving: Weight = 5.0  # under a moving camera, a factor on the odds of changed pixels
+    still: Weight = 0.35  # and on the odds of unchanged ones
+    hiding: Weight = 1.5  # nats: the most that a missing half of the body costs
+    reach: Weight = 0.3  # heights: the largest standard deviation that is searched
+    widening: Weight = 0.2  # exponent by which the template's width follows its height
+    agility: Weight = 0.3  # share of a squared correction that is added to the covariance
+    depth: Positive = 0.03  # heights: feet this much lower in the image are probably in front
+    peer: Weight = 0.55  # least height of a neighbour, over the person's
+    unsure_peer: Weight = 0.75  # the same for a neighbour who is not confirmed
+    touch: Weight = 0.1  # overlap of boxes from which both are fitted twice
 
 
 class Palette(NamedTuple):
@@ -67,10 +72,10 @@ class Neighbours(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """What the pixels say about a body. Shares are of the figure's area."""
+    """What the pixels say about a body. Shares are of the template's area."""
 
     support: Array
-    """The mean log-factor that the figure gains, over its part in the frame."""
+    """The mean log-factor that the template gains, over its part in the frame."""
     inside: Array
     """The share in the frame."""
     visible: Array
@@ -86,25 +91,23 @@ class Fit(NamedTuple):
 
 def palette(params: Params, colours: Signature) -> Palette:
     share = signature.shares(colours)
-    return Palette(
-        share,
-        jnp.exp(params.colour_power * jnp.log((share + params.rare_share) / params.usual_share)),
-    )
+    match = jnp.exp(params.colour_power * jnp.log((share + params.rare_share) / params.usual_share))
+    return barrier(Palette(share, match))
 
 
 def fit(
-    params: Params, view: View, prior: kalman.Gaussian, colours: Palette, others: Neighbours
+    params: Params, view: FrameView, prior: kalman.Gaussian, colours: Palette, others: Neighbours
 ) -> tuple[kalman.Gaussian, Fit]:
     """Update one person from the frame."""
     height = prior.body[2]
     deviation = jnp.minimum(jnp.sqrt(jnp.diag(prior.spread)), params.reach * height)
     margin = 2 * deviation[:2] + jnp.array([0, 1]) * deviation[2]
-    glimpse = take(view, prior.body[:2], jnp.array([0.34, 0.6]) * height + margin)
-    x, y, bins = glimpse.x, glimpse.y, glimpse.bins
+    crop = cut_crop(view, prior.body[:2], height * _HALF_CROP + margin)
+    x, y, bins = crop.x, crop.y, crop.bins
     foreground = lax.cond(
         view.trust < 1,
-        lambda: _by_colour(params, glimpse, prior.body, colours, view.trust),
-        lambda: glimpse.foreground,
+        lambda: _by_colour(params, crop, prior.body, colours, view.trust),
+        lambda: crop.foreground,
     )
 
     def likelihood(colours: Palette, band: Array) -> Array:
@@ -113,33 +116,31 @@ def fit(
         return foreground * match + (1 - foreground) * (params.miss + share)
 
     def layer(body: Array, colours: Palette) -> tuple[Plane, Plane]:
-        return figure.silhouette(body, x, y), likelihood(colours, figure.band(body, y)[:, None])
+        return template.silhouette(body, x, y), likelihood(colours, template.band(body, y)[:, None])
 
     cover, theirs = jax.vmap(layer)(others.bodies, others.palettes)
-    mine = likelihood(colours, jnp.arange(figure.BANDS)[:, None, None])
-    cover, theirs, mine = lax.optimization_barrier(
-        (cover * others.presence[:, None, None], theirs, mine)
-    )
+    mine = likelihood(colours, jnp.arange(template.BANDS)[:, None, None])
+    cover, theirs, mine = barrier((cover * others.presence[:, None, None], theirs, mine))
     clear, front = _blend(cover * others.in_front[:, None, None], theirs)
     empty, back = _blend(cover * (1 - others.in_front[:, None, None]), theirs)
-    # Stray foreground tends to the person's colours, or a figure would cling to the first it saw.
-    stray = params.stray + params.kinship * sum(mine) / figure.BANDS
+    # Stray foreground tends to the person's colours, or a template would cling to the first it saw.
+    stray = params.stray + params.kinship * sum(mine) / template.BANDS
     behind = back + empty * (foreground * stray + 1 - foreground)
-    clear, empty, front, behind = lax.optimization_barrier((clear, empty, front, behind))
-    change = clear * (mine - behind) / (front + clear * behind) * glimpse.inside
-    gain = jnp.log(1 + figure.OPACITY[:, None, None] * change[figure.BAND])
+    clear, empty, front, behind = barrier((clear, empty, front, behind))
+    change = clear * (mine - behind) / (front + clear * behind) * crop.inside
+    gain = jnp.log(1 + template.OPACITY[:, None, None] * change[template.BAND])
 
-    pixel_area = glimpse.step.prod() / height**2
-    cut = jnp.maximum(height / 2 - prior.body[1], prior.body[1] + height / 2 - len(view.frame))
-    widening = jnp.clip(cut / (0.1 * height), params.widening, 1.0)
+    pixel_area = crop.step.prod() / height**2
+    cut = jnp.maximum(height / 2 - prior.body[1], prior.body[1] + height / 2 - view.frame.size[1])
+    widening = jnp.clip(cut / (_CUT * height), params.widening, 1.0)
     body, spread, score = _search(params, prior, deviation, gain * pixel_area, x, y, widening)
 
-    shape = figure.silhouette(body, x, y) * glimpse.inside
+    shape = template.silhouette(body, x, y) * crop.inside
     total = shape.sum() + 1e-3
-    area = total * glimpse.step.prod() / body[2] ** 2
+    area = total * crop.step.prod() / body[2] ** 2
     return kalman.revise(prior, body, spread, params.agility), Fit(
-        support=score / jnp.maximum(area, figure.AREA / 4),
-        inside=area / figure.AREA,
+        support=score / jnp.maximum(area, _LEAST_SHARE * template.AREA),
+        inside=area / template.AREA,
         visible=(shape * clear).sum() / total,
         alone=(shape * clear * empty).sum() / total,
     )
@@ -151,17 +152,15 @@ def _blend(cover: Array, likelihood: Array) -> tuple[Plane, Plane]:
     return through, (1 - through) * sum(cover * likelihood) / (sum(cover) + 1e-6)
 
 
-def _by_colour(
-    params: Params, glimpse: Glimpse, body: Array, colours: Palette, trust: Scalar
-) -> Plane:
+def _by_colour(params: Params, crop: Crop, body: Array, colours: Palette, trust: Scalar) -> Plane:
     """Where the background is not trusted, foreground is mostly what has the person's colours."""
-    band = figure.band(body, glimpse.y)
-    rest = jnp.maximum(1 - 4 * figure.silhouette(body, glimpse.x, glimpse.y), 0.0)
-    scenery = signature.shares(signature.count(glimpse.bins, band, rest))
-    odds = read(colours.share / (scenery + params.rare_share), band[:, None] * BINS + glimpse.bins)
-    odds *= params.still + glimpse.foreground * (params.moving - params.still)
+    band = template.band(body, crop.y)
+    rest = jnp.maximum(1 - template.silhouette(body, crop.x, crop.y) / _FAINT, 0.0)
+    scenery = signature.shares(signature.count(crop.bins, band, rest))
+    odds = read(colours.share / (scenery + params.rare_share), band[:, None] * BINS + crop.bins)
+    odds *= params.still + crop.foreground * (params.moving - params.still)
     by_colour = odds / (1 + odds)
-    return trust * glimpse.foreground + (1 - trust) * by_colour
+    return trust * crop.foreground + (1 - trust) * by_colour
 
 
 def _search(
@@ -176,15 +175,15 @@ def _search(
     """The posterior's mean and covariance over a grid of bodies, and the gain to be expected."""
     offsets = [deviation[i] * steps for i, steps in enumerate(_STEPS)]
     xs, ys, heights = (prior.body[i] + offset for i, offset in enumerate(offsets))
-    ratio = jnp.maximum(heights / prior.body[2], 0.25)[:, None, None]
-    rows = figure.rows((y - ys[:, None]) / (prior.body[2] * ratio))
-    # Were the figure to widen as it grows, the stout would be taken for tall.
-    columns = figure.columns((x - xs[:, None]) / (prior.body[2] * ratio**widening))
+    ratio = jnp.maximum(heights / prior.body[2], _LEAST_SHARE)[:, None, None]
+    rows = template.rows((y - ys[:, None]) / (prior.body[2] * ratio))
+    # Were the template to widen as it grows, the stout would be taken for tall.
+    columns = template.columns((x - xs[:, None]) / (prior.body[2] * ratio**widening))
     strips = jnp.einsum("hypr,prc->hypc", rows, gain)
     # Scenery may hide either half of the body, which then says nothing of where it is.
     halves = [
         jnp.einsum("hypc,hxpc->hyx", strips[:, :, half], columns[:, :, half]).ravel()
-        for half in figure.HALVES
+        for half in template.HALVES
     ]
     score = sum(jnp.maximum(half, -params.hiding / params.samples) for half in halves)
 

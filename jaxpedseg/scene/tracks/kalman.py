@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Point, Scalar
+from jaxpedseg.parameters import Weight
 
 _IDENTITY = np.eye(3, dtype=np.float32)
 
@@ -14,16 +15,16 @@ _IDENTITY = np.eye(3, dtype=np.float32)
 class Params(NamedTuple):
     """Spreads are standard deviations, and those of a drift are reached after one second."""
 
-    speed_x: Scalar = 0.8  # heights/s: spread of a new person's speed across the image
-    speed_y: Scalar = 0.25  # heights/s: up and down the image
-    speed_height: Scalar = 0.1  # heights/s: of their growth
-    turn_x: Scalar = 0.38  # heights/s: drift of these three speeds
-    turn_y: Scalar = 0.11
-    turn_height: Scalar = 0.04
-    sway: Scalar = 0.03  # heights: drift of the body around its steady path
-    birth: Scalar = 0.08  # heights: spread of a new body
-    growth: Scalar = 0.4  # heights: further drift of a height that is not yet known
-    shake: Scalar = 3.0  # factor on every drift under a moving camera
+    speed_x: Weight = 0.8  # heights/s: spread of a new person's speed across the image
+    speed_y: Weight = 0.25  # heights/s: up and down the image
+    speed_height: Weight = 0.1  # heights/s: of their growth
+    turn_x: Weight = 0.38  # heights/s: drift of `speed_x`
+    turn_y: Weight = 0.11  # heights/s: drift of `speed_y`
+    turn_height: Weight = 0.04  # heights/s: drift of `speed_height`
+    sway: Weight = 0.03  # heights: drift of the body around its steady path
+    birth: Weight = 0.08  # heights: spread of a new body
+    growth: Weight = 0.4  # heights: further drift of a height that is not yet known
+    shake: Weight = 3.0  # factor on every drift under a moving camera
 
 
 class Gaussian(NamedTuple):

@@ -8,40 +8,41 @@ from jax import lax
 from jaxtyping import Array, Bool, Float
 
 from jaxpedseg.arrays import Scalar, share_within
+from jaxpedseg.parameters import Positive, Share, Weight
 from jaxpedseg.scene.tracks import kalman
 from jaxpedseg.scene.tracks.boxes import Detections, to_bodies
-from jaxpedseg.scene.tracks.roster import Newcomers, Roster, select
+from jaxpedseg.scene.tracks.table import Newcomers, TrackTable, select
 
 
 class Params(NamedTuple):
-    place: Scalar = 0.05  # heights: error of a detection's centre
-    height: Scalar = 0.1  # heights: error of its height
-    exact: Scalar = 0.01  # heights: error of a box with a given id
-    guess: Scalar = 0.3  # heights: error of a box interpolated in a gap
-    moving_guess: Scalar = 0.05  # heights: the same under a moving camera, where pixels say less
-    tolerance: Scalar = 0.12  # heights: how far a fit may stray before it moves such a box
-    whole: Scalar = 0.9  # the least share of the body in the frame for it to do so
-    gate: Scalar = 18.0  # squared standard deviations beyond which a detection is someone else
-    favour: Scalar = 8.0  # squared standard deviations forgiven the confirmed and the best ranked
-    rank_memory: Scalar = 0.5  # share of its rank so far that a track keeps at each detection
-    duplicate: Scalar = 0.5  # a box with this share inside a tracked one is nobody new
-    width_rate: Scalar = 0.2  # share of a detection's width that a track adopts
-    same: Scalar = 0.6  # the share of each other that two boxes on one person cover
-    astray: Scalar = 0.35  # and below which a track has lost the person whose id it has
+    place: Positive = 0.05  # heights: error of a detection's centre
+    height: Positive = 0.1  # heights: error of its height
+    exact: Positive = 0.01  # heights: error of a box with a given id
+    guess: Positive = 0.3  # heights: error of a box interpolated in a gap
+    moving_guess: Positive = 0.05  # heights: the same under a moving camera
+    tolerance: Positive = 0.12  # heights: how far a fit may stray before it moves such a box
+    whole: Weight = 0.9  # least share of the body in the frame for it to do so
+    gate: Weight = 18.0  # squared standard deviations: farther boxes are someone else's
+    favour: Weight = 8.0  # squared standard deviations: bonus for confirmed tracks and sure boxes
+    rank_memory: Share = 0.5  # share of its rank so far that a track keeps at each detection
+    duplicate: Weight = 0.5  # share of a box inside a tracked one from which it is nobody new
+    width_rate: Share = 0.2  # share of a detection's width that a track adopts
+    same: Weight = 0.6  # share of each other that two boxes on one person cover
+    drifted: Weight = 0.35  # share below which a track has left the person whose id it has
 
 
 def link(
     params: Params,
-    roster: Roster,
+    table: TrackTable,
     found: Detections,
     followed: Bool[Array, " slots"],
     trust: Scalar,
-) -> tuple[Roster, Newcomers]:
+) -> tuple[TrackTable, Newcomers]:
     """Update tracks from detections, each of which notes its `row`, and offer the rest."""
     bodies = to_bodies(found.boxes)
     loose = jnp.array([params.place, params.place, params.height])
-    roster, same_id = _by_id(params, roster, found)
-    followed &= roster.alive
+    table, same_id = _by_id(params, table, found)
+    followed &= table.alive
 
     def cost(motion: kalman.Gaussian) -> tuple[Array, Array]:
         height = motion.body[2]
@@ -49,12 +50,12 @@ def link(
         error = (bodies - motion.body) / height
         return ((error @ precision) * error).sum(1), jnp.log(volume)
 
-    distance, vagueness = jax.vmap(cost)(roster.motion)
-    allowed = (followed & ~roster.named)[:, None] & (found.ids < 0) & (distance < params.gate)
+    distance, vagueness = jax.vmap(cost)(table.motion)
+    allowed = (followed & ~table.named)[:, None] & (found.ids < 0) & (distance < params.gate)
     # Sure people choose first, and prefer sure detections.
     costs = (
         distance
-        + (vagueness - params.favour * roster.confirmed)[:, None]
+        + (vagueness - params.favour * table.confirmed)[:, None]
         - params.favour * found.scores
     )
     pairs = same_id | match(jnp.where(allowed, costs, jnp.inf))
@@ -63,60 +64,60 @@ def link(
     guess = trust * params.guess + (1 - trust) * params.moving_guess
     given = jnp.where(found.measured, params.exact, guess)[:, None]
     error = jnp.where(found.ids[:, None] > 0, given, loose) * bodies[:, 2:]
-    rate = jnp.where(roster.named, 1.0, params.width_rate)
-    updated = roster._replace(
-        motion=jax.vmap(kalman.observe)(roster.motion, bodies[row], error[row]),
-        aspect=roster.aspect + rate * ((found.boxes[:, 2] / bodies[:, 2])[row] - roster.aspect),
-        detected=found.scores[row] + params.rank_memory * (roster.detected - found.scores[row]),
+    rate = jnp.where(table.named, 1.0, params.width_rate)
+    updated = table._replace(
+        motion=jax.vmap(kalman.observe)(table.motion, bodies[row], error[row]),
+        aspect=table.aspect + rate * ((found.boxes[:, 2] / bodies[:, 2])[row] - table.aspect),
+        detected=found.scores[row] + params.rank_memory * (table.detected - found.scores[row]),
         vouched=detected,
     )
-    passed_over = roster.detected * jnp.where(found.complete, params.rank_memory, 1)
-    roster = select(detected, updated, roster._replace(detected=passed_over))
+    passed_over = table.detected * jnp.where(found.complete, params.rank_memory, 1)
+    table = select(detected, updated, table._replace(detected=passed_over))
 
-    tracked = share_within(found.boxes, roster.boxes[:, None]) > params.duplicate
+    tracked = share_within(found.boxes, table.boxes[:, None]) > params.duplicate
     inner = share_within(found.boxes, found.boxes[:, None]) > params.duplicate
     better = (found.ids != 0)[:, None] & (found.scores[:, None] > found.scores)
     repeated = (tracked & followed[:, None]).any(0) | (inner & better).any(0)
     new = ~pairs.any(0) & ((found.ids > 0) | ~repeated)
     onward = found.onward & (found.ids > 0)
     newcomers = Newcomers(found.boxes, found.ids * new, found.scores, jnp.arange(len(new)), onward)
-    return roster._replace(row=jnp.where(detected, row, -1)), newcomers
+    return table._replace(row=jnp.where(detected, row, -1)), newcomers
 
 
 def _by_id(
-    params: Params, roster: Roster, found: Detections
-) -> tuple[Roster, Bool[Array, "slots rows"]]:
+    params: Params, table: TrackTable, found: Detections
+) -> tuple[TrackTable, Bool[Array, "slots rows"]]:
     """End whoever's rows have ended, and whoever is not who a row says. Pair the rest by id."""
-    ours, theirs = roster.boxes[:, None], found.boxes
+    ours, theirs = table.boxes[:, None], found.boxes
     shares = jnp.stack([share_within(ours, theirs), share_within(theirs, ours)])
-    same_id = (roster.ids[:, None] == found.ids) & (found.ids > 0)
-    ended = roster.named & ~same_id.any(1) & ~roster.onward
-    astray = ~roster.named & (same_id & (shares.max(0) < params.astray)).any(1)
-    same_id &= ~astray[:, None]
+    same_id = (table.ids[:, None] == found.ids) & (found.ids > 0)
+    ended = table.named & ~same_id.any(1) & ~table.onward
+    drifted = ~table.named & (same_id & (shares.max(0) < params.drifted)).any(1)
+    same_id &= ~drifted[:, None]
     arriving = (found.ids > 0) & ~same_id.any(0)
     named = same_id.any(1)
     displaced = ~named & (arriving & (shares.min(0) > params.same)).any(1)
-    onward = jnp.where(named, (same_id & found.onward).any(1), roster.onward)
-    roster = roster._replace(named=named, onward=onward)
-    return roster.without(ended | astray | displaced), same_id
+    onward = jnp.where(named, (same_id & found.onward).any(1), table.onward)
+    table = table._replace(named=named, onward=onward)
+    return table.without(ended | drifted | displaced), same_id
 
 
 def as_given(
-    params: Params, roster: Roster, found: Detections
+    params: Params, table: TrackTable, found: Detections
 ) -> tuple[Float[Array, "slots 4"], Bool[Array, " slots"]]:
     """Everyone's box, and which of them are exactly as they were given.
 
     Over a short gap, interpolation beats the pixels. So an interpolated box keeps its size, and is
     drawn to the fitted body only once that lies beyond a tolerance.
     """
-    row = (roster.ids[:, None] == found.ids).argmax(1)
-    boxes, exact = found.boxes[row], roster.named & found.measured[row]
-    offset = (roster.motion.body - to_bodies(boxes))[:, :2]
+    row = (table.ids[:, None] == found.ids).argmax(1)
+    boxes, exact = found.boxes[row], table.named & found.measured[row]
+    offset = (table.motion.body - to_bodies(boxes))[:, :2]
     tolerance = params.tolerance * to_bodies(boxes)[:, 2:]
     share = 1 - (tolerance / jnp.maximum(jnp.abs(offset), tolerance)) ** 2
-    free = ~exact & (roster.inside > params.whole)
+    free = ~exact & (table.inside > params.whole)
     boxes = boxes.at[:, :2].add(free[:, None] * share * offset)
-    return jnp.where(roster.named[:, None], boxes, roster.boxes), exact
+    return jnp.where(table.named[:, None], boxes, table.boxes), exact
 
 
 def match(costs: Float[Array, "rows columns"]) -> Bool[Array, "rows columns"]:

@@ -10,33 +10,45 @@ from jax.nn import sigmoid
 from jaxtyping import Array, Bool, Float
 
 from jaxpedseg import network
-from jaxpedseg.arrays import Frame, Scalar, box_overlap
-from jaxpedseg.image import Window, window_inside
+from jaxpedseg.arrays import Scalar, box_overlap, share_within
+from jaxpedseg.image import Raster, Window, window_inside
 from jaxpedseg.network import Prediction
-from jaxpedseg.scene.tracks import figure, kalman, signature
+from jaxpedseg.parameters import Positive, Share, Signed, Weight
+from jaxpedseg.scene.tracks import kalman, signature, template
 from jaxpedseg.scene.tracks.boxes import to_bodies
-from jaxpedseg.scene.tracks.glimpse import View, nearest
-from jaxpedseg.scene.tracks.roster import Roster, rows
+from jaxpedseg.scene.tracks.crop import FrameView
+from jaxpedseg.scene.tracks.fitting import Fit
+from jaxpedseg.scene.tracks.table import TrackTable, rows
 
 _USUAL_SPREAD = 0.03  # heights
+_CONFIRMED, _NAMED = 4.0, 8.0  # what these add to a claim on a person, so that they decide it
 _EDGES = np.array([[1, 0, 0], [0, 1, -0.5], [0, 1, 0.5]], np.float32)
 """From a body to its axis, its top and its bottom."""
 
 
 class Params(NamedTuple):
-    error: Scalar = 1.4  # of a box's top or bottom, over the spread that the network gives
-    sway: Scalar = 0.02  # heights: further error of its middle, which the limbs move
-    gate: Scalar = 4.0  # standard deviations at which an edge counts half
-    border: Scalar = 0.03  # heights: what ends this near the frame's edge may go on
-    lead: Scalar = 0.6  # the network's share of the say, against a figure that found foreground
-    sure: Scalar = 3.0  # the log odds of a whole person at which the network has half its say
-    known: Scalar = 3.0  # log odds lent to that of someone who was labelled as a person
-    covered: Scalar = 0.4  # the share of a mask within another's at which it is that person's
-    same: Scalar = 0.65  # the overlap at which two of its boxes are one person's
-    shown: Scalar = 0.5  # the visible share below which a change of colours is suspect
-    likeness: Scalar = 0.45  # of colours, below which the network has found someone else
-    apart: Scalar = 0.25  # the share of a figure that must be theirs alone, if the mask is not
-    width_memory: Scalar = 0.25  # s
+    error: Positive = 1.4  # factor on the network's spread of a box's top or bottom
+    sway: Weight = 0.02  # heights: further error of its middle, which the limbs move
+    gate: Positive = 4.0  # standard deviations at which an edge has half its weight
+    border: Weight = 0.03  # heights: a box this near the frame's edge may be cut by it
+    lead: Share = 0.6  # the network's weight, against a template that fits the foreground
+    sure: Signed = 2.0  # log odds of a person at which the network has half its weight
+    known: Weight = 3.0  # log odds added for someone who was labelled as a person
+    covered: Weight = 0.4  # share of a mask within another's from which both show one person
+    same: Weight = 0.65  # overlap from which two of the network's boxes show one person
+    part: Weight = 1.5  # log odds by which a new track must beat one whose mask holds it
+    second_look: Signed = 0.0  # log odds of a person from which a detection gets one
+    shown: Weight = 0.5  # visible share below which a change of colours is suspect
+    likeness: Weight = 0.45  # of colours, below which the network has found someone else
+    absence: Weight = 0.3  # s unseen, after which whoever is found must prove to be the same
+    proof: Weight = 0.65  # likeness of colours that does so
+    resized: Weight = 0.3  # e-folds by which their height may have changed
+    apart: Weight = 0.25  # share of a template that must be theirs alone, if the mask is not
+    width_memory: Positive = 0.25  # s: of a box's width
+    held_foreground: Share = 0.7  # share of a mask that is foreground, in someone who is held
+    held_alone: Share = 0.9  # share of the template that is in the frame and overlaps nobody
+    held_support: Weight = 0.5  # nats per pixel: and its least `Fit.support`
+    held_height: Weight = 110.0  # pixels: the network adds more to the masks of taller people
 
 
 class Measurements(NamedTuple):
@@ -49,6 +61,8 @@ class Measurements(NamedTuple):
     """How unsure it is of their top and bottom, in e-folds over what is usual."""
     colours: signature.Signature
     """Of the mask."""
+    likeness: Float[Array, " slots"]
+    """Of those to the track's own."""
     cores: Float[Array, "slots bands 2"]
     """The middle of the mask in each band of the body, in source pixels."""
     foreground: Float[Array, " slots"]
@@ -57,37 +71,70 @@ class Measurements(NamedTuple):
 
 def blank(weights: network.Weights, slots: int) -> Prediction:
     """A table for `look` to fill."""
-    frame = jax.ShapeDtypeStruct((1, 1, 3), jnp.uint8)
+    frame = jax.ShapeDtypeStruct((2, 2, 3), jnp.uint8)
     row = jax.eval_shape(network.predict, weights, frame, jnp.ones(4))
     return jax.tree.map(lambda leaf: jnp.ones((slots, *leaf.shape), jnp.float32), row)
 
 
+def due(
+    params: Params, table: TrackTable, followed: Bool[Array, " slots"], fits: Fit, trust: Scalar
+) -> Bool[Array, " slots"]:
+    """Whom to look at. Those whom the foreground holds in plain view take turns."""
+    held = (
+        followed
+        & table.confirmed
+        & (table.gap == 0)
+        & (trust * table.foreground > params.held_foreground)
+    )
+    held &= (fits.alone * jnp.minimum(fits.inside, 1) > params.held_alone) & (
+        fits.support > params.held_support
+    )
+    held &= table.motion.body[:, 2] < params.held_height
+    turn = jnp.arange(len(held)) == jnp.where(held, table.unmeasured, -1).argmax()
+    return followed & (~held | turn)
+
+
 def look(
+    params: Params,
     weights: network.Weights,
-    view: View,
+    view: FrameView,
+    table: TrackTable,
     boxes: Float[Array, "slots 4"],
-    followed: Bool[Array, " slots"],
-    table: Prediction,
+    due: Bool[Array, " slots"],
+    last: Prediction,
 ) -> tuple[Prediction, Measurements]:
-    """Replace the rows of those who are followed. The others cost nothing."""
-    slots, order = len(boxes), jnp.argsort(~followed)
+    """Replace the rows of those who are due. The others cost nothing.
 
-    def visit(turn: Array, tables: tuple[Prediction, Measurements]) -> tuple:
+    The detector's boxes are rough, so a likely one is looked at again where the network put it.
+    """
+    slots, order = len(boxes), jnp.argsort(~due)
+    rough = (table.age == 0) & (table.detected > 0) & ~table.vouched
+
+    def visit(carry: tuple[Array, Array, tuple[Prediction, Measurements]]) -> tuple:
+        turn, again, tables = carry
         slot = order[turn]
-        found = network.predict(weights, view.frame, boxes[slot])
-        both = found, _measured(view, found)
-        return jax.tree.map(lambda column, row: column.at[slot].set(row), tables, both)
+        box = jnp.where(again, tables[0].box[slot], boxes[slot])
+        found = network.predict(weights, view.frame, box)
+        both = found, _measured(view, found, table.colours[slot])
+        again = ~again & rough[slot] & (found.score > params.second_look)
+        return (
+            turn + ~again,
+            again,
+            jax.tree.map(lambda column, row: column.at[slot].set(row), tables, both),
+        )
 
-    row = jax.eval_shape(lambda: _measured(view, rows(table, order[0])))
+    row = jax.eval_shape(lambda: _measured(view, *rows((last, table.colours), order[0])))
     nothing = jax.tree.map(lambda leaf: jnp.zeros((slots, *leaf.shape), leaf.dtype), row)
-    return lax.fori_loop(0, followed.sum(), visit, (table, nothing))
+    start = jnp.zeros((), int), jnp.array(False), (last, nothing)
+    return lax.while_loop(lambda carry: carry[0] < due.sum(), visit, start)[2]
 
 
 def own(
     params: Params,
-    roster: Roster,
+    table: TrackTable,
     found: Prediction,
     measured: Measurements,
+    odds: Float[Array, " slots"],
     visible: Float[Array, " slots"],
 ) -> Bool[Array, " slots"]:
     """Whether the network found each track's own person, and not a neighbour or a part of one."""
@@ -101,31 +148,46 @@ def own(
     covers = jax.vmap(holds)(found.mask_window, found.mask) > params.covered
     covers |= box_overlap(found.box[:, None], found.box) > params.same
     covers &= (measured.looked & (found.score > params.sure))[:, None]
-    alike = jax.vmap(signature.likeness)(roster.colours[:, None], measured.colours[:, None]).ravel()
+    held = table.confirmed & ~measured.looked & (table.gap == 0)
+    covers |= (
+        held[:, None]
+        & (share_within(found.box, table.boxes[:, None]) > params.same)
+        & ~table.confirmed
+    )
     # Of two who found the same person, the one who expected them, there and in those colours, wins.
-    claim = 4 * roster.named + 2 * roster.confirmed + box_overlap(roster.boxes, found.box)
-    claim += alike + visible / 2 - 1e-4 * jnp.arange(len(claim))
-    taken = covers & ((claim[:, None] > claim) | (~covers.T & ~roster.confirmed))
-    strange = roster.confirmed & (alike < params.likeness) & (visible < params.shown)
+    claim = box_overlap(table.boxes, found.box) + measured.likeness + visible / 2
+    claim += jnp.where(table.confirmed, _CONFIRMED, _CONFIRMED * sigmoid(odds / _CONFIRMED) / 2)
+    claim += _NAMED * table.named - 1e-4 * jnp.arange(len(claim))
+    credible = table.confirmed[:, None] | (odds[:, None] > odds - params.part)
+    taken = covers & ((claim[:, None] > claim) | (~covers.T & ~table.confirmed & credible))
+    taken &= ~taken.any(0)[:, None] | table.confirmed[:, None]
+    strange = table.confirmed & (measured.likeness < params.likeness) & (visible < params.shown)
+    resized = jnp.abs(jnp.log(found.box[:, 3] / table.last_seen[:, 3])) > params.resized
+    strange |= absent(params, table) & ((measured.likeness < params.proof) | resized)
     return measured.looked & ~taken.any(0) & ~strange
+
+
+def absent(params: Params, table: TrackTable) -> Bool[Array, " slots"]:
+    """Who has been out of sight for so long that someone else may be in their place."""
+    return table.confirmed & ~table.named & (table.unseen > params.absence)
 
 
 def update(
     params: Params,
-    roster: Roster,
+    table: TrackTable,
     prior: kalman.Gaussian,
     found: Prediction,
-    say: Float[Array, " slots"],
-    frame: Frame,
+    weight: Float[Array, " slots"],
+    frame: Raster,
     dt: Scalar,
-) -> Roster:
-    """Blend each body with what the network's box makes of its `prior`, by the network's `say`."""
+) -> TrackTable:
+    """Blend each body with what the network's box makes of its `prior`, by its `weight`."""
     start, stop = found.box[:, :2], found.box[:, :2] + found.box[:, 2:]
     border = params.border * found.box[:, 3:]
-    cut_start, cut_stop = start < border, stop > np.array(frame.shape[1::-1]) - border
-    height = roster.motion.body[:, 2]
+    cut_start, cut_stop = start < border, stop > frame.size - border
+    height = table.motion.body[:, 2]
     # Beyond the frame's edge the body goes on, for as far as it was expected to.
-    size = jnp.maximum(roster.boxes[:, 2:], found.box[:, 2:])
+    size = jnp.maximum(table.boxes[:, 2:], found.box[:, 2:])
     start = jnp.where(cut_start & ~cut_stop, jnp.minimum(stop - size, start), start)
     stop = jnp.where(cut_stop & ~cut_start, jnp.maximum(start + size, stop), stop)
     values = jnp.stack([(start + stop)[:, 0] / 2, start[:, 1], stop[:, 1]], 1) - 0.5
@@ -138,21 +200,21 @@ def update(
         surprise = (values - _EDGES @ motion.body) ** 2 / (params.gate**2 * variance)
         return kalman.observe(motion, values, errors * jnp.sqrt(1 + surprise), _EDGES)
 
-    motion = jax.vmap(kalman.mix)(say, jax.vmap(observed)(prior, values, errors), roster.motion)
-    memory = jnp.minimum(params.width_memory, roster.age + 1e-3)
+    motion = jax.vmap(kalman.mix)(weight, jax.vmap(observed)(prior, values, errors), table.motion)
+    memory = jnp.minimum(params.width_memory, table.age + 1e-3)
     aspect = (stop - start)[:, 0] / (stop - start)[:, 1]
-    rate = say * -jnp.expm1(-dt / memory)
-    return roster._replace(motion=motion, aspect=roster.aspect + rate * (aspect - roster.aspect))
+    rate = weight * -jnp.expm1(-dt / memory)
+    return table._replace(motion=motion, aspect=table.aspect + rate * (aspect - table.aspect))
 
 
-def _measured(view: View, found: Prediction) -> Measurements:
+def _measured(view: FrameView, found: Prediction, known: signature.Signature) -> Measurements:
     frame, window, shape = view.frame, found.mask_window, (found.mask.shape[0], found.mask.shape[1])
     x, y = (axis.ravel() for axis in window.axes(shape))
     # Squared, since the mask's soft rim is half scenery.
     mask = sigmoid(found.mask) ** 2 * window_inside(window, shape, frame.shape)
-    band = figure.band(to_bodies(found.box), y)
-    colours = signature.count(signature.colour_bins(*nearest(frame, x, y)), band, mask)
-    banded = band == jnp.arange(figure.BANDS)[:, None]
+    band = template.band(to_bodies(found.box), y)
+    colours = signature.count(view.colour_bins(x, y), band, mask)
+    banded = band == jnp.arange(template.BANDS)[:, None]
     moments = banded @ jnp.stack([mask @ x, mask.sum(1) * y, mask.sum(1)], 1)
     area = mask.sum() + 1
     foreground = view.trust * (mask * view.foreground_in(window, shape)).sum() / area
@@ -161,6 +223,7 @@ def _measured(view: View, found: Prediction) -> Measurements:
         score=found.score,
         vagueness=jnp.log(found.spread[:, 1].mean() / (_USUAL_SPREAD * found.box[3]) + 1e-3),
         colours=colours / area,
+        likeness=signature.likeness(known[None], colours[None])[0, 0],
         cores=moments[:, :2] / (moments[:, 2:] + 1e-3),
         foreground=foreground,
     )

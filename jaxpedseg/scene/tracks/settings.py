@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from jaxpedseg import network
-from jaxpedseg.arrays import Scalar
+from jaxpedseg.parameters import Weight
 from jaxpedseg.scene.tracks import (
     cuts,
     fitting,
     kalman,
-    life,
     linking,
     measurement,
     proposals,
     scoring,
 )
+from jaxpedseg.scene.tracks.lifecycle import Params as LifecycleParams
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Config:
     """And in pixels."""
     search: bool = False
     """Look for people even though detections are given."""
-    detector_pixels: int = network.detection.PIXELS
-    """The size at which the detector searches a frame. More finds smaller people."""
+    detector_canvas: tuple[int, int] = network.detection.CANVAS
+    """The rows and columns in which the detector searches a frame. More find smaller people."""
     weights: Callable[[], network.Weights] = network.default_weights
     """Returns the network's."""
 
@@ -49,6 +49,6 @@ class Params(NamedTuple):
     link: linking.Params = linking.Params()
     measure: measurement.Params = measurement.Params()
     score: scoring.Params = scoring.Params()
-    fate: life.Params = life.Params()
+    lifecycle: LifecycleParams = LifecycleParams()
     cut: cuts.Params = cuts.Params()
-    shrink: Scalar = 0.6  # of the least height: someone is dropped below it
+    shrink: Weight = 0.6  # share of the least height, below which a track is dropped

@@ -1,13 +1,14 @@
-"""A person's colours: a histogram for each of the figure's bands."""
+"""A person's colours: a histogram for each of the template's bands."""
 
 from typing import TypeAlias
 
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Float, Int
 
 from jaxpedseg.arrays import Plane
-from jaxpedseg.scene.tracks.figure import BANDS
+from jaxpedseg.image import quantise
+from jaxpedseg.image.raster import IN_BOUNDS
+from jaxpedseg.scene.tracks.template import BANDS
 
 # Edges in grey levels. They crowd near black and near grey, where most clothes are.
 _LIGHTNESS = (20, 36, 56, 82, 116, 158, 208)
@@ -17,15 +18,13 @@ BINS = (len(_LIGHTNESS) + 1) * (len(_HUE) + 1) ** 2
 
 Signature: TypeAlias = Float[Array, "*people bands bins"]
 """Counts, in any unit."""
+_UNSEEN, _UNSEEN_SHARE = 1e-3, 0.03  # the count of a prior, and the share that it gives each colour
 
 
 def colour_bins(red: Plane, green: Plane, blue: Plane) -> Int[Array, "rows columns"]:
     """The bin of each colour, given in 0..255."""
-    index = jnp.zeros(red.shape, jnp.int32)
     axes = (red + green + blue) / 3, red - green, (red + green) / 2 - blue
-    for value, edges in zip(axes, (_LIGHTNESS, _HUE, _HUE), strict=True):
-        index = index * (len(edges) + 1) + sum((value > edge).astype(np.int32) for edge in edges)
-    return index
+    return quantise(axes, (_LIGHTNESS, _HUE, _HUE))
 
 
 def count(
@@ -40,8 +39,7 @@ def count(
 
 def shares(signature: Signature) -> Signature:
     """Each band as a distribution; a band never seen takes every colour for a likely one."""
-    unseen = 1e-3
-    own = (signature + unseen * 0.03) / (signature.sum(-1, keepdims=True) + unseen)
+    own = (signature + _UNSEEN * _UNSEEN_SHARE) / (signature.sum(-1, keepdims=True) + _UNSEEN)
     return own + _SPILL * (own.mean(-2, keepdims=True) - own)
 
 
@@ -57,4 +55,4 @@ def likeness(first: Signature, second: Signature) -> Float[Array, "first second"
 
 def read(table: Array, index: Int[Array, "*shape"]) -> Array:
     """The entries of a table, by their flat index."""
-    return table.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    return table.ravel().at[index].get(**IN_BOUNDS)

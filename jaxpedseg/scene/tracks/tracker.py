@@ -1,47 +1,64 @@
 """One frame of tracking: predict, fit, link or propose, measure, then births and deaths."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jax.nn import sigmoid
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, PyTree
 
 from jaxpedseg import network
 from jaxpedseg.arrays import Frame, Scalar
 from jaxpedseg.background import Output
+from jaxpedseg.image import Raster, as_raster
 from jaxpedseg.image.checks import expect_shape
 from jaxpedseg.scene.tracks import (
     crowd,
     cuts,
     kalman,
-    life,
+    lifecycle,
     linking,
     measurement,
     proposals,
     scoring,
 )
 from jaxpedseg.scene.tracks.boxes import Detections, Tracks
+from jaxpedseg.scene.tracks.crop import FrameView
 from jaxpedseg.scene.tracks.fitting import Fit
-from jaxpedseg.scene.tracks.glimpse import View
-from jaxpedseg.scene.tracks.roster import Newcomers, Roster, admit, enrol, select
 from jaxpedseg.scene.tracks.settings import Config, Params
+from jaxpedseg.scene.tracks.table import Newcomers, TrackTable, admit, enrol, select
 
 INSTANT = 1e-3  # s: the least that a frame counts, so that a first one teaches too
 SPARE_DETECTIONS = 16  # beyond the capacity, since a person may be found at both scales
 
 
 class State(NamedTuple):
-    roster: Roster
+    table: TrackTable
     predictions: network.Prediction
-    """What the network made of each person who was followed into the latest frame."""
+    """What the network made of each person when it last looked."""
+    looked: Bool[Array, " slots"]
+    """Whether that is of the latest frame."""
     own: Bool[Array, " slots"]
-    """Whether that shows them, and neither a neighbour nor an earlier frame."""
+    """Whether it also shows them, and not a neighbour."""
     shot: cuts.State
     search_in: Float[Array, ""]
     """The share of the detector's interval that is still to pass."""
+    settled: Float[Array, ""]
+    """Seconds for which the background model has been trusted."""
     next_id: Int[Array, ""]
+
+
+class Evidence(NamedTuple):
+    """What one frame shows of each slot."""
+
+    predictions: network.Prediction
+    measured: measurement.Measurements
+    own: Bool[Array, " slots"]
+    fits: Fit
+    born: Bool[Array, " slots"]
+    odds: Float[Array, " slots"]
 
 
 def init(
@@ -53,11 +70,13 @@ def init(
         jnp.ones((slots, 4)), jnp.zeros(slots, jnp.int32), jnp.zeros(slots)
     )
     return State(
-        roster=enrol(params.motion, nobody),
+        table=enrol(params.motion, nobody),
         predictions=measurement.blank(config.weights(), slots),
+        looked=jnp.zeros(slots, bool),
         own=jnp.zeros(slots, bool),
         shot=cuts.init(),
         search_in=jnp.zeros(()),
+        settled=jnp.zeros(()),
         next_id=jnp.asarray(first_id, jnp.int32),
     )
 
@@ -68,7 +87,7 @@ def step(
     config: Config,
     params: Params,
     state: State,
-    frame: Frame,
+    frame: Frame | Raster,
     background: Output,
     dt: Scalar,
     detections: Detections | None = None,
@@ -77,7 +96,8 @@ def step(
 
     With `detections`, even none in this frame, only they start tracks, unless `config.search`.
     """
-    expect_shape("frame", frame, ("height", "width", 3))
+    if not isinstance(frame, Raster):
+        expect_shape("frame", frame, ("height", "width", 3))
     if detections is not None:
         expect_shape("detections.boxes", detections.boxes, ("rows", 4))
         if not len(detections.boxes):
@@ -87,129 +107,155 @@ def step(
     params, state, background, dt, detections = lax.stop_gradient(
         (params, state, background, dt, detections)
     )
-    dt = jnp.maximum(dt, INSTANT)
+    frame, dt = as_raster(frame), jnp.maximum(dt, INSTANT)
     shot, cut = cuts.step(params.cut, state.shot, frame, background.shift)
-    roster, trust = state.roster.without(cut & ~state.roster.named), background.trust
-    view = View(frame, sigmoid(background.log_odds), trust)
+    table, trust = state.table.without(cut & ~state.table.named), background.trust
+    settled = (state.settled + dt) * ~cut * (trust == 1)
+    view = FrameView(frame, sigmoid(background.log_odds), trust)
 
-    roster = _predict(params, roster, dt, background)
-    predicted, presence = roster.motion, life.presence(params.fate, roster)
+    table = _predict(params, table, dt, background)
+    predicted, presence = table.motion, lifecycle.presence(params.lifecycle, table)
     followed = presence > 0
-    roster, fits = crowd.fit_all(params.fit, view, roster, presence)
-    roster = roster._replace(inside=jnp.where(followed, fits.inside, roster.inside))
+    table, fits = crowd.fit_all(params.fit, view, table, presence)
+    table = table._replace(inside=jnp.where(followed, fits.inside, table.inside))
 
     offers, search_in = [], state.search_in * ~cut
     if detections is not None:
-        roster, offer = linking.link(params.link, roster, detections, followed, trust)
+        table, offer = linking.link(params.link, table, detections, followed, trust)
         offers.append(offer)
     if detections is None or config.search:
-        roster, proposed, search_in = _propose(config, params, roster, view, search_in, dt)
+        wanted = True if detections is None else ~jnp.asarray(detections.exclusive)
+        table, proposed, search_in = _propose(config, params, table, view, search_in, dt, wanted)
         # Someone who has just been given a box has not yet claimed their place.
         waiting = offers[0].ids.any() if offers else False
         offers += [offer._replace(ids=jnp.where(waiting, 0, offer.ids)) for offer in proposed]
         search_in = jnp.where(waiting, 0, search_in)
     newcomers = jax.tree.map(lambda *all_: jnp.concatenate(all_), *offers)
-    spare = ~followed & (roster.row < 0)
-    roster, born, next_id, overflow = admit(params.motion, roster, newcomers, spare, state.next_id)
+    spare = ~followed & (table.row < 0)
+    table, born, next_id, overflow = admit(params.motion, table, newcomers, spare, state.next_id)
 
-    followed = roster.alive & (followed | born | (roster.row >= 0))
+    followed = table.alive & (followed | born | (table.row >= 0))
     fits = select(born | ~followed, Fit(*(jnp.full(len(born), v) for v in (0.0, 1, 1, 1))), fits)
-    boxes, _ = _boxes(params, roster, detections)
-    found, measured = measurement.look(config.weights(), view, boxes, followed, state.predictions)
-    prior = select(born | (roster.row >= 0), roster.motion, predicted)
-    own = measurement.own(params.measure, roster, found, measured, fits.visible)
-    roster, seen = _weigh(params, roster, prior, found, measured, own, fits, born, view, dt)
-    roster = life.confirm(params.fate, life.age(params.fate, roster, seen, fits.visible, dt))
+    boxes, _ = _boxes(params, table, detections)
+    due = measurement.due(params.measure, table, followed, fits, trust)
+    found, measured = measurement.look(
+        params.measure, config.weights(), view, table, boxes, due, state.predictions
+    )
+    table = table._replace(
+        foreground=jnp.where(due, measured.foreground, table.foreground),
+        unmeasured=jnp.where(due, 0, table.unmeasured + dt),
+    )
+    prior = select(born | (table.row >= 0), table.motion, predicted)
+    odds = scoring.log_odds(params.score, table, measured, settled)
+    own = measurement.own(params.measure, table, found, measured, odds, fits.visible)
+    table, seen = _weigh(
+        params, table, prior, Evidence(found, measured, own, fits, born, odds), view, dt
+    )
+    table = lifecycle.confirm(
+        params.lifecycle, lifecycle.age(params.lifecycle, table, seen, fits.visible, dt)
+    )
 
-    state = State(roster, found, own | roster.named, shot, search_in, next_id)
-    return state, _describe(params, roster, born, overflow, detections)
+    state = State(table, found, due, own | (due & table.named), shot, search_in, settled, next_id)
+    return state, _describe(params, table, born, overflow, detections)
 
 
-def _predict(params: Params, roster: Roster, dt: Scalar, background: Output) -> Roster:
+def _predict(params: Params, table: TrackTable, dt: Scalar, background: Output) -> TrackTable:
     def one(motion: kalman.Gaussian, unknown: Array) -> kalman.Gaussian:
         return kalman.predict(
             params.motion, motion, dt, background.shift, background.trust, unknown
         )
 
-    unknown = jnp.where(roster.confirmed, jnp.clip(1 - roster.inside, 0.0, 0.5), 1.0)
-    moved = jax.vmap(one)(roster.motion, unknown)
-    return roster._replace(motion=select(roster.alive, moved, roster.motion))
+    unknown = jnp.where(table.confirmed, jnp.clip(1 - table.inside, 0.0, 0.5), 1.0)
+    moved = jax.vmap(one)(table.motion, unknown)
+    return table._replace(motion=select(table.alive, moved, table.motion))
 
 
 def _propose(
-    config: Config, params: Params, roster: Roster, view: View, search_in: Array, dt: Scalar
-) -> tuple[Roster, list[Newcomers], Array]:
+    config: Config,
+    params: Params,
+    table: TrackTable,
+    view: FrameView,
+    search_in: Array,
+    dt: Scalar,
+    wanted: Array | bool,
+) -> tuple[TrackTable, list[Newcomers], Array]:
     """Drop tracks that have shrunk to specks, and look for new people."""
-    birth, followed = params.birth, life.presence(params.fate, roster) > 0
-    smallest = max(config.smallest * min(view.frame.shape[:2]), config.smallest_pixels)
-    roster = roster.without((roster.motion.body[:, 2] < params.shrink * smallest) & ~roster.vouched)
+    birth, followed = params.birth, lifecycle.presence(params.lifecycle, table) > 0
+    smallest = jnp.maximum(config.smallest * view.frame.size.min(), config.smallest_pixels)
+    table = table.without((table.motion.body[:, 2] < params.shrink * smallest) & ~table.vouched)
 
-    @jax.jit  # so that it is traced once
     def search() -> tuple[Array, Array]:
-        count = config.capacity + SPARE_DETECTIONS
-        return network.find_people(config.weights(), view.frame, count, config.detector_pixels)
+        count = len(table.ids) + SPARE_DETECTIONS
+        return network.find_people(config.weights(), view.frame, count, config.detector_canvas)
 
     search_in -= dt / (
         birth.moving_interval + view.trust * (birth.interval - birth.moving_interval)
     )
-    due = search_in <= 0
-    boxes, scores = lax.cond(due, search, lambda: jax.tree.map(jnp.zeros_like, search.eval_shape()))
+    due = wanted & (search_in <= 0)
+    boxes, scores = _or_zeros(due, search)
     scores *= boxes[:, 2:].max(1) > params.shrink * smallest
-    detected, detections = proposals.from_detector(birth, roster, followed, boxes, scores)
-    heard = due & ~roster.vouched
-    roster = roster._replace(detected=jnp.where(heard, detected, roster.detected))
-    patches = proposals.from_foreground(birth, view, smallest, roster, followed)
+    detected, detections = proposals.from_detector(birth, table, followed, boxes, scores)
+    evaluated = due & ~table.vouched
+    table = table._replace(detected=jnp.where(evaluated, detected, table.detected))
+    patches = _or_zeros(
+        wanted & (view.trust > birth.threshold),
+        lambda: proposals.from_foreground(birth, view, config.smallest, smallest, table, followed),
+    )
     patches = patches._replace(ids=jnp.where(detections.ids.any(), patches.ids * ~due, patches.ids))
-    return roster, [detections, patches], jnp.where(due, 1.0, search_in)
+    quiet = view.trust * ((detections.ids != 0) * scores < birth.news).all()
+    return table, [detections, patches], jnp.where(due, 1 + quiet * birth.patience, search_in)
+
+
+def _or_zeros(needed: ArrayLike, function: Callable[[], PyTree]) -> PyTree:
+    traced_once = jax.jit(function)
+    zeros = jax.tree.map(jnp.zeros_like, traced_once.eval_shape())
+    return lax.cond(needed, traced_once, lambda: zeros)
 
 
 def _weigh(
     params: Params,
-    roster: Roster,
+    table: TrackTable,
     prior: kalman.Gaussian,
-    found: network.Prediction,
-    measured: measurement.Measurements,
-    own: Array,
-    fits: Fit,
-    born: Array,
-    view: View,
+    evidence: Evidence,
+    view: FrameView,
     dt: Scalar,
-) -> tuple[Roster, Array]:
-    """Set the network's word beside the foreground's. Returns the roster, and who was seen."""
-    measure, fate = params.measure, params.fate
-    filled = view.trust * (fits.support > fate.support)
-    person = own * sigmoid(found.score - measure.sure + measure.known * roster.onward)
-    say = person * ~roster.named * fits.visible * (1 - filled * (1 - measure.lead))
-    roster = measurement.update(measure, roster, prior, found, say, view.frame, dt)
-    roster = scoring.updated(params.score, roster, measured, own, fits, born, dt)
-    credible = roster.onward | (roster.belief > fate.reject)
+) -> tuple[TrackTable, Array]:
+    """Combine the network's evidence with the foreground's. Returns who was seen, too."""
+    measure, life = params.measure, params.lifecycle
+    found, measured, own, fits, born, odds = evidence
+    filled = view.trust * (fits.support > life.support)
+    person = own * sigmoid(found.score - measure.sure + measure.known * table.onward)
+    weight = person * ~table.named * fits.visible * (1 - filled * (1 - measure.lead))
+    table = measurement.update(measure, table, prior, found, weight, view.frame, dt)
+    table = scoring.updated(params.score, table, odds, measured, own, fits, born, dt)
+    credible = table.onward | (table.score > life.reject)
     # Two tracks on one person may both fill the foreground.
-    filled *= own | (fits.alone > measure.apart)
-    seen = (roster.row >= 0) | (credible & (jnp.maximum(person, filled) > 0.5))
-    clear = jnp.maximum(person, own & (born | roster.named)) * fits.alone**3
-    return life.learn(fate, roster, measured.colours, clear, dt), seen
+    filled *= own | ((fits.alone > measure.apart) & ~measurement.absent(measure, table))
+    seen = (table.row >= 0) | (credible & (jnp.maximum(person, filled) > 0.5))
+    clear = jnp.maximum(person, own & (born | table.named)) * fits.alone**3
+    return lifecycle.learn(life, table, measured.colours, clear, dt), seen
 
 
-def _boxes(params: Params, roster: Roster, detections: Detections | None) -> tuple[Array, Array]:
+def _boxes(params: Params, table: TrackTable, detections: Detections | None) -> tuple[Array, Array]:
     if detections is None:
-        return roster.boxes, jnp.zeros_like(roster.named)
-    return linking.as_given(params.link, roster, detections)
+        return table.boxes, jnp.zeros_like(table.named)
+    return linking.as_given(params.link, table, detections)
 
 
 def _describe(
-    params: Params, roster: Roster, born: Array, overflow: Array, detections: Detections | None
+    params: Params, table: TrackTable, born: Array, overflow: Array, detections: Detections | None
 ) -> Tracks:
-    boxes, given = _boxes(params, roster, detections)
+    boxes, given = _boxes(params, table, detections)
     return Tracks(
-        ids=roster.ids,
+        ids=table.ids,
         boxes=boxes,
-        confidence=life.confidence(params.fate, roster),
-        born=born & roster.alive,
-        seen=roster.alive & (roster.gap == 0),
-        confirmed=roster.confirmed,
+        confidence=lifecycle.confidence(params.lifecycle, table),
+        born=born & table.alive,
+        seen=table.alive & (table.gap == 0),
+        confirmed=table.confirmed,
         given=given,
         overflow=overflow,
-        last_seen=roster.last_seen,
-        gap=roster.gap,
-        rows=jnp.where(roster.alive, roster.row, -1),
+        last_seen=table.last_seen,
+        gap=table.gap,
+        rows=jnp.where(table.alive, table.row, -1),
     )

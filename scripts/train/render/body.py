@@ -123,7 +123,7 @@ def make_bodies(count: int, rng: np.random.Generator) -> list[Body]:
     bodies = []
     for index in range(count):
         female = bool(index % 2)
-        traits = {
+        features = {
             "gender": abs(female - rng.uniform(0, 0.15)),
             "age": rng.uniform(0.25, 0.5) if rng.random() < 0.08 else rng.uniform(0.62, 1),
             "muscle": rng.uniform(0.1, 0.8),
@@ -132,7 +132,7 @@ def make_bodies(count: int, rng: np.random.Generator) -> list[Body]:
             "proportions": rng.uniform(0.2, 0.8),
         }
         with torch.no_grad():
-            rest = model(phenotype_kwargs=traits)
+            rest = model(phenotype_kwargs=features)
         vertices, heads = (
             rest[key][0].numpy()[:, [0, 2, 1]] * [1, 1, -1]
             for key in ("rest_vertices", "rest_bone_heads")

@@ -1,4 +1,4 @@
-"""Run the tracker over rendered scenes, with one compiled program for each kind of input."""
+"""Run the tracker over rendered scenes, with one compiled program."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from jaxpedseg import background, synthetic
 from jaxpedseg.scene import tracks
 
 SIZE, LAG, CAPACITY, ROWS, LONGEST = (192, 144), 32, 4, 6, 160
-CONFIG, PARAMS = tracks.Config(capacity=CAPACITY), tracks.Params()
+CONFIG, PARAMS = tracks.Config(capacity=CAPACITY, search=True), tracks.Params()
 STEP = jax.jit(tracks.step, static_argnums=0)
 
 
@@ -53,12 +53,12 @@ def _release(live, length):
     return jax.vmap(one)(jnp.arange(LONGEST))
 
 
-def _rows(rows):
+def _rows(rows, exclusive):
     boxes, ids = np.ones((ROWS, 4), np.float32), np.zeros(ROWS, np.int32)
     scores, measured = np.ones(ROWS, np.float32), np.zeros(ROWS, bool)
     for index, row in enumerate(rows):
         boxes[index], ids[index], scores[index], measured[index] = row
-    return tracks.Detections(boxes, ids, scores, measured)
+    return tracks.Detections(boxes, ids, scores, measured, exclusive=exclusive)
 
 
 @pytest.fixture(scope="session")
@@ -89,7 +89,7 @@ def track():
     def track(frames, scenery, given=None, first_id=1, fps=25.0):
         state, live = tracks.init(CONFIG, PARAMS, frames.shape[1:], first_id), []
         for index, (frame, seen) in enumerate(zip(frames, scenery, strict=True)):
-            rows = None if given is None else _rows(given(index))
+            rows = _rows(given(index) if given else (), exclusive=bool(given))
             state, now = STEP(CONFIG, PARAMS, state, frame, seen, 1 / fps, rows)
             live.append(jax.device_get(now))
         assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state))

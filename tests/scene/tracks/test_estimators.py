@@ -6,6 +6,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jaxpedseg.image import as_raster
 from jaxpedseg.scene.tracks import cuts, kalman
 
 
@@ -49,7 +50,7 @@ def test_a_view_of_the_same_layout_is_a_cut_only_after_steady_frames():
 
     def cuts_in(*order):
         def step(state, frame):
-            return cuts.step(cuts.Params(), state, frame, jnp.zeros(2))
+            return cuts.step(cuts.Params(), state, as_raster(frame), jnp.zeros(2))
 
         return jax.lax.scan(step, cuts.init(), views[list(order)])[1][2:].tolist()
 
@@ -62,8 +63,8 @@ def test_another_scene_is_a_cut_and_a_pan_or_a_change_of_exposure_is_not():
 
     @jax.jit
     def is_cut(frame, shift):
-        before, _ = cuts.step(cuts.Params(), cuts.init(), wide[:, :120], jnp.zeros(2))
-        return cuts.step(cuts.Params(), before, frame, shift)[1]
+        before, _ = cuts.step(cuts.Params(), cuts.init(), as_raster(wide[:, :120]), jnp.zeros(2))
+        return cuts.step(cuts.Params(), before, as_raster(frame), shift)[1]
 
     assert is_cut(wide[:, 180:], np.zeros(2))
     assert not is_cut(wide[:, 10:130], np.array([-10.0, 0.0]))

@@ -1,0 +1,1 @@
+"""Frames in and out. `reader` opens any input as a `source.Source`."""

@@ -1,0 +1,58 @@
+"""Checks on what callers pass, and its plain form for run.json."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jaxpedseg import scene
+from jaxpedseg.io.errors import type_name
+from jaxpedseg.io.params import as_plain, expect_in_range, preset_of, presets, read_params
+
+
+class Model(NamedTuple):
+    preset: str
+    config: Any
+    params: Any
+
+
+def chosen_model(stage: Any, params: Any, config: Any) -> Model:
+    """What the `params` and `config` arguments ask of a stage: `scene` or `background`."""
+    known, name = presets(stage), stage.__name__.rpartition(".")[2]
+    if isinstance(params, stage.Params):
+        expect_in_range(params if stage is scene else {name: params})
+        preset = preset_of(params, stage)
+    elif isinstance(params, str) and params in known:
+        preset, params = params, known[params][1]
+    elif isinstance(params, str | os.PathLike):
+        preset, params = read_params(Path(params))
+        params = params if isinstance(params, stage.Params) else getattr(params, name)
+    else:
+        raise TypeError(
+            f'params must be a {name}.Params, a file or "paper", not {type_name(params)}'
+        )
+    if not isinstance(config, stage.Config | None):
+        raise TypeError(f"config must be a {name}.Config, not {type_name(config)}")
+    return Model(preset, config or known[preset][0], params)
+
+
+def as_record(preset: str, config: Any, params: Any, **settings: Any) -> dict[str, Any]:
+    settings["config"] = _plain_config(config)
+    return {"settings": settings, "preset": preset, "params": as_plain(params)}
+
+
+def files_among(*inputs: Any) -> list[Path]:
+    paths = [Path(path).absolute() for path in inputs if isinstance(path, str | os.PathLike)]
+    return [path for path in paths if os.path.exists(path)]
+
+
+def _plain_config(value: Any) -> Any:
+    """For the record only: a cue, which is a function, goes by its name."""
+    if dataclasses.is_dataclass(value):
+        return {f.name: _plain_config(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        return {key: _plain_config(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return list(map(_plain_config, value))
+    plain = isinstance(value, int | float | str | None)
+    return value if plain else getattr(value, "__name__", str(value))

@@ -1,0 +1,1 @@
+"""Compiling, the cache of traces, the chunked scan, and batches of streams."""

@@ -1,0 +1,220 @@
+"""Runs a pure step over any number of frames in constant memory, as a jitted scan over chunks.
+
+A thread decodes the next chunks while the device computes one and the caller takes the last.
+"""
+
+import functools
+import itertools
+import math
+from collections import deque
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, PyTree
+
+from jaxpedseg.runtime.program import Program, compiler_options, prepare
+from jaxpedseg.scene.pooling import vectorised
+
+Tag = TypeVar("Tag")
+Item = TypeVar("Item")
+Step: TypeAlias = Callable[[Any, Any, Any, Any], tuple[Any, Any]]
+"""`step(config, params, state, input) -> (state, output)`."""
+PaddedStep: TypeAlias = Callable[[Any, Any, Any, Any, Bool[Array, ""]], tuple[Any, Any]]
+"""A step with one more argument, `valid`, which is false on padding."""
+Advance: TypeAlias = Callable[[PyTree, np.ndarray], Callable[[], PyTree]]
+"""Starts on a chunk and its validity. What it returns waits, and gives the outputs on the host."""
+
+LONGEST_CHUNK, CHUNK_BYTES = 16, 12 << 20
+_ALIGNMENT = 64
+
+
+class Job(NamedTuple):
+    """A scan of one stream, before it has any data."""
+
+    step: PaddedStep
+    config: Hashable
+    params: PyTree
+    state: PyTree
+    item: PyTree
+    """Of the state and of one input, only shapes and types count."""
+    length: int
+
+    def chunk(self) -> tuple[PyTree, jax.ShapeDtypeStruct]:
+        """The shapes of a chunk and of its validity."""
+        return stacked_like((self.item, np.True_), self.length)
+
+
+def chunk_length(item: PyTree) -> int:
+    """Enough frames to hide the cost of a call. The video's length plays no part, so that one
+    compiled program serves every video of a size."""
+    return max(
+        1, min(LONGEST_CHUNK, CHUNK_BYTES // sum(leaf.nbytes for leaf in jax.tree.leaves(item)))
+    )
+
+
+def stacked_like(tree: PyTree, count: int, sharding: jax.NamedSharding | None = None) -> PyTree:
+    """The shapes of `count` such trees in a stack."""
+    return jax.tree.map(
+        lambda leaf: jax.ShapeDtypeStruct((count, *leaf.shape), leaf.dtype, sharding=sharding), tree
+    )
+
+
+def starting(
+    init: Callable[..., Any], config: Hashable, params: PyTree, *arguments: PyTree
+) -> Program:
+    """`init` on its way to being compiled. It is called with `params` and the `arguments`."""
+    return prepare(_start, (init, config), params, *arguments)
+
+
+def start(init: Callable[..., Any], config: Hashable, params: PyTree, *arguments: Any) -> PyTree:
+    """`init(config, params, *arguments)`, compiled."""
+    arguments = as_arrays(params), *jax.tree.map(jnp.asarray, arguments)
+    return starting(init, config, *arguments)(*arguments)
+
+
+@contextmanager
+def alone(
+    job: Job, first_state: Callable[[], PyTree], watch: Callable[[PyTree], None] = lambda _: None
+) -> Iterator[Advance]:
+    """Scan one stream by itself. The scan compiles while `first_state` is at work.
+
+    `watch` is shown the state at the start and after each chunk. The next one reuses its memory.
+    """
+    params = jax.device_put(job.params)
+    program = prepare(scan, (job.step, job.config), params, job.state, *job.chunk(), donated=1)
+    watch(state := first_state())
+
+    def advance(items: PyTree, valid: np.ndarray) -> Callable[[], PyTree]:
+        nonlocal state
+        state, outputs = program(params, state, items, valid)
+        watch(state)
+        return functools.partial(jax.device_get, outputs)
+
+    yield advance
+
+
+def drive(
+    advance: Advance,
+    inputs: Iterable[tuple[Tag, PyTree]],
+    *,
+    length: int,
+    flush: int = 0,
+    read_ahead: bool = True,
+) -> Generator[tuple[Tag | None, PyTree]]:
+    """Scan over (tag, input) pairs, and yield (tag, output) with the output on the host.
+
+    `flush` padding steps follow the last input, and their outputs come with the tag None.
+    Without `read_ahead`, a chunk's outputs are all yielded before the next input is asked for.
+    """
+    chunks = _chunks(inputs, length, flush)
+    running: deque[tuple[list[Tag | None], Callable[[], PyTree]]] = deque()
+    with closing(prefetched(chunks) if read_ahead else chunks) as ready:
+        for tags, stacked, valid in ready:
+            # This returns before the work is done, which goes on while older outputs are used.
+            running.append((tags, advance(stacked, valid)))
+            if len(running) > read_ahead:
+                yield from _unstacked(*running.popleft())
+        if running:
+            yield from _unstacked(*running.popleft())
+
+
+def unless_padding(
+    step: Step, config: Hashable, params: PyTree, state: PyTree, item: PyTree, valid: Array
+) -> tuple[PyTree, PyTree]:
+    """`step` on a real input; on padding, the state untouched and an output of zeros."""
+    if vectorised():
+        # A `cond` would give each stream its own copy of `params`, and so split up pooled work.
+        stepped = step(config, params, state, item)
+        unchanged = state, jax.tree.map(jnp.zeros_like, stepped[1])
+        return jax.tree.map(functools.partial(jnp.where, valid), stepped, unchanged)
+    traced_once = jax.jit(step, static_argnums=0)
+    _, output = traced_once.eval_shape(config, params, state, item)
+    return jax.lax.cond(
+        valid,
+        lambda: traced_once(config, params, state, item),
+        lambda: (state, jax.tree.map(jnp.zeros_like, output)),
+    )
+
+
+def prefetched(items: Iterator[Item], depth: int = 2) -> Generator[Item]:
+    """The same items, none of them None, made by a thread that stays `depth` ahead."""
+    thread = ThreadPoolExecutor(1)
+    try:
+        coming = deque(thread.submit(next, items, None) for _ in range(depth))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(thread.submit(next, items, None))
+            yield item
+    finally:
+        thread.shutdown(cancel_futures=True)
+
+
+def _chunks(
+    inputs: Iterable[tuple[Tag, PyTree]], length: int, flush: int
+) -> Generator[tuple[list[Tag | None], PyTree, np.ndarray]]:
+    """Tags, stacked inputs and validity. Padding repeats an input, so every shape is the same."""
+    inputs = iter(inputs)
+    items: list[PyTree] = []
+    while (pairs := list(itertools.islice(inputs, length))) or (flush and items):
+        items = [item for _, item in pairs] or items[-1:]
+        items += items[-1:] * (length - len(items))
+        flushed = min(flush, length - len(pairs))
+        flush -= flushed
+        tags: list[Tag | None] = [tag for tag, _ in pairs]
+        stacked = jax.tree.map(stack, *items)
+        yield tags + [None] * flushed, stacked, np.arange(length) < len(pairs)
+
+
+def stack(*leaves: np.ndarray) -> np.ndarray:
+    first = np.asarray(leaves[0])
+    if len(leaves) == 1 and not first.ctypes.data % _ALIGNMENT:
+        return first[None]
+    return np.stack(leaves, out=aligned_empty((len(leaves), *first.shape), first.dtype))
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """At an address that XLA on a CPU takes as it is. From any other, it makes a copy."""
+    size = math.prod(shape) * dtype.itemsize
+    memory = np.empty(size + _ALIGNMENT, np.uint8)
+    return memory[-memory.ctypes.data % _ALIGNMENT :][:size].view(dtype).reshape(shape)
+
+
+def _unstacked(tags: list[Tag], outputs: Callable[[], PyTree]) -> Iterator[tuple[Tag, PyTree]]:
+    leaves, structure = jax.tree.flatten(outputs())
+    for index, tag in enumerate(tags):
+        yield tag, jax.tree.unflatten(structure, [leaf[index] for leaf in leaves])
+
+
+def _start(init: Callable[..., Any], config: Hashable, params: PyTree, *arguments: Any) -> PyTree:
+    # A weak type would turn strong in the first chunk, and the second would compile again.
+    state = init(config, params, *arguments)
+    return jax.tree.map(
+        lambda leaf: jnp.array(leaf, jnp.result_type(leaf)) if jax.typeof(leaf).weak_type else leaf,
+        state,
+    )
+
+
+def scan(
+    step: PaddedStep, config: Hashable, params: PyTree, state: PyTree, items: PyTree, valid: Array
+) -> tuple[PyTree, PyTree]:
+    return jax.lax.scan(lambda state, x: step(config, params, state, *x), state, (items, valid))
+
+
+@functools.cache
+def compiled(function: Callable[..., Any], *donated: str) -> Callable[..., Any]:
+    """`jit` with the options that the core needs. The first two arguments are static."""
+    return jax.jit(
+        function,
+        static_argnums=(0, 1),
+        donate_argnames=donated,
+        compiler_options=compiler_options(),
+    )
+
+
+def as_arrays(params: PyTree) -> PyTree:
+    """Floats and arrays alike, so that defaults and tuned values share one compiled program."""
+    return jax.tree.map(lambda leaf: np.asarray(leaf, np.float32), params)
