@@ -23,8 +23,11 @@ def network_alone() -> scene.Params:
         person=person._replace(fixed=weights, moving=weights),
         tracks=tracks._replace(
             fit=tracks.fit._replace(samples=1e-3),
-            birth=tracks.birth._replace(threshold=100.0, interval=tracks.birth.moving_interval),
-            score=tracks.score._replace(foreground=0.0),
+            birth=tracks.birth._replace(
+                threshold=100.0, interval=tracks.birth.moving_interval, patience=0.0
+            ),
+            score=tracks.score._replace(foreground=0.0, scenery=0.0),
+            measure=tracks.measure._replace(held_height=0.0),
             lifecycle=tracks.lifecycle._replace(support=100.0),
         ),
     )

@@ -18,30 +18,21 @@ from pycocotools import mask as run_lengths
 
 import jaxpedseg
 from jaxpedseg.evaluation import metrics
-from scripts.train.canvas import GREY
 from scripts.train.pictures import held_out
 
 SETS = ("coco", "ccp")
-SIZE = np.array([640, 480])  # Each photo is fitted into this, so that all share one program.
 LEAST_HEIGHT, LEAST_ASPECT = 100, 1.5
 
 
 def scores(data: Path, record: dict[str, Any]) -> Iterator[float]:
-    scale = min(1, *SIZE / (record["width"], record["height"]))
-
-    def fitted(image: np.ndarray, beyond: tuple[int, ...]) -> np.ndarray:
-        small = cv2.resize(image, None, None, scale, scale, cv2.INTER_AREA)
-        right, below = SIZE - small.shape[1::-1]
-        return cv2.copyMakeBorder(small, 0, below, 0, right, cv2.BORDER_CONSTANT, value=beyond)
-
     truths = []
     for person in record["people"]:
-        width, height = scale * np.diff(np.reshape(person["box"], (2, 2)), axis=0)[0]
+        width, height = np.diff(np.reshape(person["box"], (2, 2)), axis=0)[0]
         if person["mask"] and height > max(LEAST_HEIGHT, LEAST_ASPECT * width):
-            truths.append(fitted(255 * run_lengths.decode(person["mask"]), (0,)) > 127)
+            truths.append(run_lengths.decode(person["mask"]) > 0)
     if truths:
         photo = cv2.cvtColor(cv2.imread(str(data / record["file"])), cv2.COLOR_BGR2RGB)
-        (frame,) = jaxpedseg.run(fitted(photo, GREY)[None])
+        (frame,) = jaxpedseg.run(photo[None])
         for truth in truths:
             found = (metrics.overlap(truth, frame.mask == p.label).f_measure for p in frame.people)
             yield max(found, default=0.0)

@@ -80,7 +80,7 @@ def test_the_accelerators_way_gives_each_stream_its_own_people(clips, monkeypatc
 
 
 def test_a_sharded_step_lowers_for_tpu_and_cuda():
-    config, params = scene.Config(), driver.as_arrays(scene.Params())
+    config, params = SMALL, driver.as_arrays(scene.Params())
     mesh = jax.sharding.AbstractMesh((8,), (streams.DEVICES,), (jax.sharding.AxisType.Auto,))
     split = jax.NamedSharding(mesh, jax.P(streams.DEVICES))
     frame = np.zeros((180, 320, 3), np.uint8)

@@ -12,7 +12,11 @@ import numpy as np
 import pytest
 
 from jaxpedseg import background, person, pose, scene, synthetic, tuning
+from jaxpedseg.image import Window
 from jaxpedseg.person import appearance, paper_cues
+from jaxpedseg.pose import refine
+from jaxpedseg.pose.likelihoods import Observed
+from jaxpedseg.pose.settings import Config as PoseConfig
 from jaxpedseg.scene.tracks import Detections
 from jaxpedseg.tuning.fitting import targets
 from jaxpedseg.tuning.fitting.batches import stacked
@@ -70,7 +74,15 @@ def test_gradients_reach_the_pose_and_the_background_through_the_scan_of_a_run(c
     config = scene.Config(
         dataclasses.replace(background.PAPER[0], working_pixels=12_000),
         scene.tracks.Config(capacity=3),
-        person.Config(WINDOW, few, few, (), passes=1, colour_guide=False),
+        person.Config(
+            WINDOW,
+            few,
+            few,
+            (),
+            passes=1,
+            colour_guide=False,
+            pose=PoseConfig(16, refinement_steps=0),
+        ),
     )
     gradient = quickly(jax.grad(lambda params, replay: replay.losses(config, params).sum()))
     params, replay = jax.tree.map(np.float32, scene.Params()), scene_replay(config, clip)
@@ -78,8 +90,38 @@ def test_gradients_reach_the_pose_and_the_background_through_the_scan_of_a_run(c
     replays = replay, replay._replace(observations=black)
     slopes = tuning.named(stacked([gradient(params, replay) for replay in replays]))
     assert " ".join(name for name in slopes if not np.isfinite(slopes[name]).all()) == ""
-    wanted = tuning.chosen(["pose", "slack", "background.luma_bandwidth", "person.*.in_network"])
+    wanted = tuning.chosen(
+        [
+            "person.pose.dynamics",
+            "person.pose.likelihoods",
+            "slack",
+            "background.luma_bandwidth",
+            "person.*.in_network",
+        ]
+    )
     assert " ".join(name for name in wanted if not slopes[name].any()) == ""
+
+
+def test_the_gradient_of_the_poses_fit_agrees_with_finite_differences():
+    def walker(phase):
+        return pose.Pose(np.float32([16, 17]), 28.0, 0.4, pose.gait_angles(phase), np.ones(4))
+
+    truth, prior, image = walker(0.1), walker(0.16), np.zeros((*WINDOW, 3))
+    evidence = 2 * pose.silhouette(truth, WINDOW) - 1
+    observed = Observed(Window(np.zeros(2), np.ones(2)), evidence, image, image[..., :2])
+
+    @quickly
+    @jax.value_and_grad
+    def slope(offsets):
+        sigmas = refine.PriorSigma(*np.float32(refine.PriorSigma()) * jax.numpy.exp(offsets))
+        fitted = refine.refine(sigmas, observed, prior, steps=2).pose
+        return ((pose.joints(fitted) - pose.joints(truth)) ** 2).sum()
+
+    nudges = 0.01 * np.eye(len(refine.PriorSigma._fields), dtype=np.float32)
+    _, gradient = slope(0 * nudges[0])
+    differences = [(slope(nudge)[0] - slope(-nudge)[0]) / 0.02 for nudge in nudges]
+    assert np.count_nonzero(gradient) == len(nudges) - 1, "all but that of given joints"
+    np.testing.assert_allclose(gradient, differences, rtol=0.15, atol=0.03 * np.abs(gradient).max())
 
 
 def test_a_persons_replay_agrees_with_finite_differences(clip):

@@ -10,8 +10,8 @@ from jax.nn import sigmoid
 from jaxtyping import Array, Bool, Float
 
 from jaxpedseg import network
-from jaxpedseg.arrays import Scalar, box_overlap, share_within
-from jaxpedseg.image import Raster, Window, window_inside
+from jaxpedseg.arrays import Scalar
+from jaxpedseg.image import Raster, window_inside
 from jaxpedseg.network import Prediction
 from jaxpedseg.parameters import Positive, Share, Signed, Weight
 from jaxpedseg.scene.tracks import kalman, signature, template
@@ -21,7 +21,6 @@ from jaxpedseg.scene.tracks.fitting import Fit
 from jaxpedseg.scene.tracks.table import TrackTable, rows
 
 _USUAL_SPREAD = 0.03  # heights
-_CONFIRMED, _NAMED = 4.0, 8.0  # what these add to a claim on a person, so that they decide it
 _EDGES = np.array([[1, 0, 0], [0, 1, -0.5], [0, 1, 0.5]], np.float32)
 """From a body to its axis, its top and its bottom."""
 
@@ -32,7 +31,7 @@ class Params(NamedTuple):
     gate: Positive = 4.0  # standard deviations at which an edge has half its weight
     border: Weight = 0.03  # heights: a box this near the frame's edge may be cut by it
     lead: Share = 0.6  # the network's weight, against a template that fits the foreground
-    sure: Signed = 2.0  # log odds of a person at which the network has half its weight
+    sure: Signed = 2.5  # log odds of a person at which the network has half its weight
     known: Weight = 3.0  # log odds added for someone who was labelled as a person
     covered: Weight = 0.4  # share of a mask within another's from which both show one person
     same: Weight = 0.65  # overlap from which two of the network's boxes show one person
@@ -40,9 +39,8 @@ class Params(NamedTuple):
     second_look: Signed = 0.0  # log odds of a person from which a detection gets one
     shown: Weight = 0.5  # visible share below which a change of colours is suspect
     likeness: Weight = 0.45  # of colours, below which the network has found someone else
-    absence: Weight = 0.3  # s unseen, after which whoever is found must prove to be the same
-    proof: Weight = 0.65  # likeness of colours that does so
-    resized: Weight = 0.3  # e-folds by which their height may have changed
+    absence: Weight = 0.4  # s unseen, after which whoever is found must prove to be the same
+    proof: Weight = 0.55  # likeness of colours that does so
     apart: Weight = 0.25  # share of a template that must be theirs alone, if the mask is not
     width_memory: Positive = 0.25  # s: of a box's width
     held_foreground: Share = 0.7  # share of a mask that is foreground, in someone who is held
@@ -80,16 +78,10 @@ def due(
     params: Params, table: TrackTable, followed: Bool[Array, " slots"], fits: Fit, trust: Scalar
 ) -> Bool[Array, " slots"]:
     """Whom to look at. Those whom the foreground holds in plain view take turns."""
-    held = (
-        followed
-        & table.confirmed
-        & (table.gap == 0)
-        & (trust * table.foreground > params.held_foreground)
-    )
-    held &= (fits.alone * jnp.minimum(fits.inside, 1) > params.held_alone) & (
-        fits.support > params.held_support
-    )
-    held &= table.motion.body[:, 2] < params.held_height
+    held = followed & table.confirmed & (table.gap == 0)
+    held &= trust * table.foreground > params.held_foreground
+    held &= fits.alone * jnp.minimum(fits.inside, 1) > params.held_alone
+    held &= (fits.support > params.held_support) & (table.motion.body[:, 2] < params.held_height)
     turn = jnp.arange(len(held)) == jnp.where(held, table.unmeasured, -1).argmax()
     return followed & (~held | turn)
 
@@ -117,59 +109,13 @@ def look(
         found = network.predict(weights, view.frame, box)
         both = found, _measured(view, found, table.colours[slot])
         again = ~again & rough[slot] & (found.score > params.second_look)
-        return (
-            turn + ~again,
-            again,
-            jax.tree.map(lambda column, row: column.at[slot].set(row), tables, both),
-        )
+        tables = jax.tree.map(lambda column, row: column.at[slot].set(row), tables, both)
+        return turn + ~again, again, tables
 
     row = jax.eval_shape(lambda: _measured(view, *rows((last, table.colours), order[0])))
     nothing = jax.tree.map(lambda leaf: jnp.zeros((slots, *leaf.shape), leaf.dtype), row)
     start = jnp.zeros((), int), jnp.array(False), (last, nothing)
     return lax.while_loop(lambda carry: carry[0] < due.sum(), visit, start)[2]
-
-
-def own(
-    params: Params,
-    table: TrackTable,
-    found: Prediction,
-    measured: Measurements,
-    odds: Float[Array, " slots"],
-    visible: Float[Array, " slots"],
-) -> Bool[Array, " slots"]:
-    """Whether the network found each track's own person, and not a neighbour or a part of one."""
-
-    def holds(window: Window, mask: Array) -> Array:
-        column, row = jnp.moveaxis(window.from_source(measured.cores) + 0.5, -1, 0)
-        inside = (column >= 0) & (column < mask.shape[1]) & (row >= 0) & (row < len(mask))
-        cell = inside * (row.astype(jnp.int32) * mask.shape[1] + column.astype(jnp.int32))
-        return (inside & (signature.read(mask, cell) > 0)).mean(-1)
-
-    covers = jax.vmap(holds)(found.mask_window, found.mask) > params.covered
-    covers |= box_overlap(found.box[:, None], found.box) > params.same
-    covers &= (measured.looked & (found.score > params.sure))[:, None]
-    held = table.confirmed & ~measured.looked & (table.gap == 0)
-    covers |= (
-        held[:, None]
-        & (share_within(found.box, table.boxes[:, None]) > params.same)
-        & ~table.confirmed
-    )
-    # Of two who found the same person, the one who expected them, there and in those colours, wins.
-    claim = box_overlap(table.boxes, found.box) + measured.likeness + visible / 2
-    claim += jnp.where(table.confirmed, _CONFIRMED, _CONFIRMED * sigmoid(odds / _CONFIRMED) / 2)
-    claim += _NAMED * table.named - 1e-4 * jnp.arange(len(claim))
-    credible = table.confirmed[:, None] | (odds[:, None] > odds - params.part)
-    taken = covers & ((claim[:, None] > claim) | (~covers.T & ~table.confirmed & credible))
-    taken &= ~taken.any(0)[:, None] | table.confirmed[:, None]
-    strange = table.confirmed & (measured.likeness < params.likeness) & (visible < params.shown)
-    resized = jnp.abs(jnp.log(found.box[:, 3] / table.last_seen[:, 3])) > params.resized
-    strange |= absent(params, table) & ((measured.likeness < params.proof) | resized)
-    return measured.looked & ~taken.any(0) & ~strange
-
-
-def absent(params: Params, table: TrackTable) -> Bool[Array, " slots"]:
-    """Who has been out of sight for so long that someone else may be in their place."""
-    return table.confirmed & ~table.named & (table.unseen > params.absence)
 
 
 def update(

@@ -34,7 +34,7 @@ class Params(NamedTuple):
     detection: Weight = 0.25  # least score of a detector's box that starts a track
     known: Weight = 0.45  # overlap with a track from which a detection is that person
     news: Weight = 0.45  # score of a new box, after which the next search comes soon
-    patience: Weight = 0.0  # further intervals that it waits otherwise, under a fixed camera
+    patience: Weight = 2.0  # further intervals that it waits otherwise, under a fixed camera
     interval: Positive = 0.7  # s between the detector's searches
     moving_interval: Positive = 0.2  # s: the same when the foreground cannot propose anyone
 

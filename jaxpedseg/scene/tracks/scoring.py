@@ -15,7 +15,7 @@ UNMOVED = 0.1  # a mask with less foreground is part of the scenery
 
 
 class Params(NamedTuple):
-    """The first five start from a logistic regression on labelled clips."""
+    """The first six start from logistic regressions on the training photos and on clips."""
 
     offset: Signed = -2.6  # log odds
     network: Weight = 0.75  # per unit of the network's log odds of a whole person

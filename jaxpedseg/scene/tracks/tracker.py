@@ -15,6 +15,7 @@ from jaxpedseg.background import Output
 from jaxpedseg.image import Raster, as_raster
 from jaxpedseg.image.checks import expect_shape
 from jaxpedseg.scene.tracks import (
+    association,
     crowd,
     cuts,
     kalman,
@@ -147,13 +148,11 @@ def step(
     )
     prior = select(born | (table.row >= 0), table.motion, predicted)
     odds = scoring.log_odds(params.score, table, measured, settled)
-    own = measurement.own(params.measure, table, found, measured, odds, fits.visible)
-    table, seen = _weigh(
-        params, table, prior, Evidence(found, measured, own, fits, born, odds), view, dt
-    )
-    table = lifecycle.confirm(
-        params.lifecycle, lifecycle.age(params.lifecycle, table, seen, fits.visible, dt)
-    )
+    own = association.own(params.measure, table, found, measured, odds, fits.visible)
+    evidence = Evidence(found, measured, own, fits, born, odds)
+    table, seen = _weigh(params, table, prior, evidence, view, dt)
+    table = lifecycle.age(params.lifecycle, table, seen, fits.visible, dt)
+    table = lifecycle.confirm(params.lifecycle, table)
 
     state = State(table, found, due, own | (due & table.named), shot, search_in, settled, next_id)
     return state, _describe(params, table, born, overflow, detections)
@@ -195,8 +194,8 @@ def _propose(
     boxes, scores = _or_zeros(due, search)
     scores *= boxes[:, 2:].max(1) > params.shrink * smallest
     detected, detections = proposals.from_detector(birth, table, followed, boxes, scores)
-    evaluated = due & ~table.vouched
-    table = table._replace(detected=jnp.where(evaluated, detected, table.detected))
+    searched = due & ~table.vouched
+    table = table._replace(detected=jnp.where(searched, detected, table.detected))
     patches = _or_zeros(
         wanted & (view.trust > birth.threshold),
         lambda: proposals.from_foreground(birth, view, config.smallest, smallest, table, followed),
@@ -230,7 +229,7 @@ def _weigh(
     table = scoring.updated(params.score, table, odds, measured, own, fits, born, dt)
     credible = table.onward | (table.score > life.reject)
     # Two tracks on one person may both fill the foreground.
-    filled *= own | ((fits.alone > measure.apart) & ~measurement.absent(measure, table))
+    filled *= own | ((fits.alone > measure.apart) & ~association.absent(measure, table))
     seen = (table.row >= 0) | (credible & (jnp.maximum(person, filled) > 0.5))
     clear = jnp.maximum(person, own & (born | table.named)) * fits.alone**3
     return lifecycle.learn(life, table, measured.colours, clear, dt), seen
