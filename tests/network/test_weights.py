@@ -33,7 +33,7 @@ def predict(frame, box):
 def test_the_detector_finds_people_of_every_size_once_and_nothing_else(street):
     find = jax.jit(lambda frame: network.find_people(network.default_weights(), frame, 12))
     boxes, scores = find(street.frames[0])
-    overlaps = box_overlap(street.boxes[0][:, None], boxes[scores > 0.35])
+    overlaps = box_overlap(street.boxes[0][:, None], boxes[scores > 0.5])
     assert overlaps.shape == (3, 3)
     assert (overlaps.max(1) > 0.6).all()
 

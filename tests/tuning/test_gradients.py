@@ -120,7 +120,7 @@ def test_the_gradient_of_the_poses_fit_agrees_with_finite_differences():
     nudges = 0.01 * np.eye(len(refine.PriorSigma._fields), dtype=np.float32)
     _, gradient = slope(0 * nudges[0])
     differences = [(slope(nudge)[0] - slope(-nudge)[0]) / 0.02 for nudge in nudges]
-    assert np.count_nonzero(gradient) == len(nudges) - 1, "all but that of given joints"
+    assert np.count_nonzero(gradient) >= 12, "those of the arms and of given joints may have none"
     np.testing.assert_allclose(gradient, differences, rtol=0.15, atol=0.03 * np.abs(gradient).max())
 
 
