@@ -32,6 +32,7 @@ class Params(NamedTuple):
     margin: Weight = 0.23  # heights: foreground this near a person's axis is theirs
     overlap: Weight = 0.15  # largest share that two patches of one frame have in common
     detection: Weight = 0.25  # least score of a detector's box that starts a track
+    first_detection: Weight = 0.15  # the same in a shot's first search, which is a photo's only one
     known: Weight = 0.45  # overlap with a track from which a detection is that person
     news: Weight = 0.45  # score of a new box, after which the next search comes soon
     patience: Weight = 2.0  # further intervals that it waits otherwise, under a fixed camera
@@ -40,11 +41,16 @@ class Params(NamedTuple):
 
 
 def from_detector(
-    params: Params, table: TrackTable, followed: Bool[Array, " slots"], boxes: Boxes, scores: Array
+    params: Params,
+    table: TrackTable,
+    followed: Bool[Array, " slots"],
+    boxes: Boxes,
+    scores: Array,
+    first: Array,
 ) -> tuple[Float[Array, " slots"], Newcomers]:
     """The detector's score for each track, and its boxes that are nobody's yet."""
     known = followed[:, None] & (box_overlap(table.boxes[:, None], boxes) > params.known)
-    new = (scores > params.detection) & ~known.any(0)
+    new = (scores > jnp.where(first, params.first_detection, params.detection)) & ~known.any(0)
     return (known * scores).max(1), Newcomers.unannounced(boxes, jnp.where(new, -1, 0), scores)
 
 

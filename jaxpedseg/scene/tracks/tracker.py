@@ -187,13 +187,14 @@ def _propose(
         count = len(table.ids) + SPARE_DETECTIONS
         return network.find_people(config.weights(), view.frame, count, config.detector_canvas)
 
+    first = search_in == 0
     search_in -= dt / (
         birth.moving_interval + view.trust * (birth.interval - birth.moving_interval)
     )
     due = wanted & (search_in <= 0)
     boxes, scores = _or_zeros(due, search)
     scores *= boxes[:, 2:].max(1) > params.shrink * smallest
-    detected, detections = proposals.from_detector(birth, table, followed, boxes, scores)
+    detected, detections = proposals.from_detector(birth, table, followed, boxes, scores, first)
     searched = due & ~table.vouched
     table = table._replace(detected=jnp.where(searched, detected, table.detected))
     patches = _or_zeros(
