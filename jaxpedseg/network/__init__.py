@@ -2,11 +2,10 @@
 
 from jaxpedseg.network.detection import find_people
 from jaxpedseg.network.files import default_weights, load_weights, save_weights
-from jaxpedseg.network.model import KEYPOINTS, Weights
+from jaxpedseg.network.model import Weights
 from jaxpedseg.network.prediction import Prediction, predict
 
 __all__ = [
-    "KEYPOINTS",
     "Prediction",
     "Weights",
     "default_weights",

@@ -6,13 +6,11 @@ import jax.numpy as jnp
 from jax.nn import relu
 from jaxtyping import Array, Float
 
-from jaxpedseg.joints import JOINTS
 from jaxpedseg.network.layers import Features, Layer, enlarged, pixel_shuffle
 
 Weights: TypeAlias = dict[str, Layer]
 Images: TypeAlias = Float[Array, "batch height width 3"]
 
-KEYPOINTS = (*JOINTS, "left_heel", "right_heel", "left_toe", "right_toe")
 CROP = (128, 96)
 """The rows and columns of one person's crop."""
 MASK_STRIDE, HEATMAP_STRIDE, DETECTOR_STRIDE, TRUNK_STRIDE = 2, 4, 8, 32
@@ -36,8 +34,8 @@ class Maps(NamedTuple):
     """What the network makes of the person in the middle of a crop. All are logits."""
 
     mask: Float[Array, "*batch 64 48"]
-    heatmaps: Float[Array, "*batch 32 24 keypoints"]
-    """A softmax over the pixels says where each of `KEYPOINTS` is."""
+    heatmaps: Float[Array, "*batch 32 24 joints"]
+    """A softmax over the pixels says where each of `JOINTS` is."""
     sides: Float[Array, "*batch 2 24"]
     """A softmax over the columns says where the body's left and right ends are."""
     ends: Float[Array, "*batch 2 32"]

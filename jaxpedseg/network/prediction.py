@@ -20,8 +20,8 @@ class Prediction(NamedTuple):
     crop: Window
     mask: Float[Array, "64 48"]
     """The log odds that each pixel of `mask_window` shows this person."""
-    heatmaps: Float[Array, "32 24 keypoints"]
-    """Logits over the pixels of `heatmap_window`, for each of `KEYPOINTS`."""
+    heatmaps: Float[Array, "32 24 joints"]
+    """Logits over the pixels of `heatmap_window`, for each of `JOINTS`."""
     box: Box
     """About the person, as far as they are in the frame."""
     spread: Float[Array, "2 2"]

@@ -21,6 +21,7 @@ import numpy as np
 
 from jaxpedseg.network.files import load_weights, save_weights
 from jaxpedseg.network.model import Weights, describe, detect
+from jaxpedseg.runtime.program import compiler_options
 from scripts.train import conditioning, descent
 from scripts.train.crop_samples import crop_sample
 from scripts.train.frame_samples import frame_sample
@@ -34,7 +35,7 @@ WARM_UP_STEPS, REPORT_SECONDS = 60, 180
 VALIDATION_BATCHES = 64
 # Each with its sampler, its loss, and the size of a batch that stays in a CPU's cache.
 TASKS = {"crops": (crop_sample, crop_loss, 8), "frames": (frame_sample, frame_loss, 4)}
-STEP = ("frames", "frames", "frames", "crops", "crops", "crops", "crops")
+STEP = ("frames",) * 2 + ("crops",) * 6
 VALIDATION, CALIBRATION, TRAINING = range(3)
 
 
@@ -47,7 +48,8 @@ def batch(task: str, pools: Pools, seed: tuple[int, ...], times: int = 1) -> Any
 
 
 def gradient_of(loss: Callable[..., Any]) -> Callable[..., Any]:
-    return jax.jit(jax.grad(lambda free, frozen, data: loss(free | frozen, data), has_aux=True))
+    gradient = jax.grad(lambda free, frozen, data: loss(free | frozen, data), has_aux=True)
+    return jax.jit(gradient, compiler_options=compiler_options())
 
 
 def main() -> None:

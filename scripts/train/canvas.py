@@ -5,17 +5,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from jaxpedseg.network.model import KEYPOINTS, MEAN
+from jaxpedseg.joints import OTHER_SIDE
+from jaxpedseg.network.model import MEAN
 from scripts.train.pictures import Person, Picture
 from scripts.train.pools import Pools
 
 GREY = tuple(round(255 * channel) for channel in MEAN)
 """What lies beyond the frame."""
-_OTHER = {"left": "right", "right": "left"}
-MIRRORED = [
-    KEYPOINTS.index("_".join(_OTHER.get(word, word) for word in name.split("_")))
-    for name in KEYPOINTS
-]
 
 
 class Placement(NamedTuple):
@@ -34,7 +30,7 @@ class Placement(NamedTuple):
 
     def joints(self, joints: np.ndarray) -> np.ndarray:
         moved = np.c_[self.points(joints[:, :2]), joints[:, 2]]
-        return moved[MIRRORED] if np.linalg.det(self.linear) < 0 else moved
+        return moved[OTHER_SIDE] if np.linalg.det(self.linear) < 0 else moved
 
 
 def centre(box: np.ndarray) -> np.ndarray:

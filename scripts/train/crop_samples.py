@@ -5,7 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from jaxpedseg.network.model import CROP, KEYPOINTS, MASK_STRIDE, crop_extent
+from jaxpedseg.joints import JOINTS
+from jaxpedseg.network.model import CROP, MASK_STRIDE, crop_extent
 from scripts.train import canvas as c
 from scripts.train.degrade import degraded
 from scripts.train.pictures import Person, Picture
@@ -15,7 +16,7 @@ EXTENT = np.array(CROP[::-1], float)
 WHOLE = np.r_[0, 0, EXTENT]
 MASK_SHAPE = (CROP[0] // MASK_STRIDE, CROP[1] // MASK_STRIDE)
 MISSED, FRAMED = 0.3, 0.55  # the overlaps with the right crop at which the score is 0 and 1
-KINDS = {"photo": 0.44, "cutout": 0.3, "part": 0.06, "nobody": 0.2}
+KINDS = {"photo": 0.43, "cutout": 0.37, "part": 0.05, "nobody": 0.15}
 
 
 class CropSample(NamedTuple):
@@ -164,5 +165,5 @@ def _nobody(random: np.random.Generator, pools: Pools) -> CropSample:
     lone = not any(
         c.area(c.clipped(person.box, box)) > 0.1 * c.area(box) for person in picture.people
     )
-    joints = np.zeros((len(KEYPOINTS), 3))
+    joints = np.zeros((len(JOINTS), 3))
     return CropSample(rgb, np.zeros(MASK_SHAPE), joints, WHOLE, score, 0.2 * lone, 0)

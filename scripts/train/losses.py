@@ -9,7 +9,7 @@ from jaxpedseg.network.model import CROP, HEATMAP_STRIDE, Weights, describe, det
 from scripts.train.crop_samples import CropSample
 from scripts.train.frame_samples import FrameSample
 
-JOINT_SPREAD, EDGE_SPREAD = 3.0, 2.0  # pixels
+JOINT_SPREAD, EDGE_SPREAD = 2.5, 2.0  # pixels
 Figures = dict[str, tuple[Array, Array]]
 """Each as a sum and a count, so that batches add up."""
 
@@ -47,7 +47,7 @@ def crop_loss(weights: Weights, batch: CropSample) -> tuple[Array, Figures]:
         )
     )
     score = optax.sigmoid_binary_cross_entropy(maps.score, batch.score)
-    loss = mask + 0.8 * joints + 0.15 * batch.has_box * edges + 2.5 * score
+    loss = mask + 1.3 * joints + 0.15 * batch.has_box * edges + 2.5 * score
 
     row, column = jnp.divmod(heatmaps.argmax(-1), len(x))
     height = batch.box[:, 3:] - batch.box[:, 1:2]

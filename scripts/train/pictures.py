@@ -12,14 +12,14 @@ import cv2
 import numpy as np
 from pycocotools import mask as run_lengths
 
-from jaxpedseg.network.model import KEYPOINTS
+from jaxpedseg.joints import JOINTS
 
 TALLEST, LONGEST, EMPTY_LONGEST = 176, 512, 320  # pixels kept of a person, and of pictures
 HELD_OUT = 20  # one picture in so many
 TRUNK = [
-    KEYPOINTS.index(f"{side}_{part}") for side in ("left", "right") for part in ("shoulder", "hip")
+    JOINTS.index(f"{side}_{part}") for side in ("left", "right") for part in ("shoulder", "hip")
 ]
-ANKLES = [KEYPOINTS.index("left_ankle"), KEYPOINTS.index("right_ankle")]
+ANKLES = [JOINTS.index("left_ankle"), JOINTS.index("right_ankle")]
 
 
 class Person(NamedTuple):
@@ -122,7 +122,7 @@ def _picture(record: dict[str, Any], pixels: np.ndarray) -> Picture:
         Person(
             box=_box(person) * np.tile(scale, 2),
             boxed=person["box"] is not None,
-            joints=np.array(person["joints"] or np.zeros((len(KEYPOINTS), 3))) * [*scale, 1],
+            joints=np.array(person["joints"] or np.zeros((len(JOINTS), 3))) * [*scale, 1],
             label=label if cutout or person["mask"] is not None else 0,
         )
         for label, person in enumerate(record["people"], 1)

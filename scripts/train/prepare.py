@@ -21,11 +21,11 @@ READERS = {
 
 
 def add_taught(pictures: list[Record], store: Path) -> None:
-    """Merge in what `teach_masks` made for pictures of one person."""
-    training = json.loads(store.read_text()) if store.exists() else {}
+    """Merge in a teacher's labels, which are listed by picture and by the person's place in it."""
+    taught = json.loads(store.read_text())
     for picture in pictures:
-        if found := training.get(picture["file"]):
-            picture["people"][0].update(found, model_labelled=True)
+        for index, labels in taught.get(picture["file"], {}).items():
+            picture["people"][int(index)].update(labels, model_labelled=True)
 
 
 def prepare(data: Path, name: str) -> str:
@@ -36,7 +36,8 @@ def prepare(data: Path, name: str) -> str:
     ]
     if not pictures:
         raise SystemExit(f"{data / name} holds no pictures in its publishers' layout")
-    add_taught(pictures, data / "taught" / f"{name}.json")
+    for store in data.glob(f"taught/{name}-*.json"):
+        add_taught(pictures, store)
     write(data / "prepared" / f"{name}.json", pictures)
     people = [person for picture in pictures for person in picture["people"]]
     counts = {
@@ -53,8 +54,10 @@ def prepare(data: Path, name: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("sets", nargs="*", choices=list(READERS), help="default: all in DATA")
+    parser.add_argument("sets", nargs="*", help=f"of {', '.join(READERS)}; default: all in DATA")
     args = parser.parse_args()
+    if unknown := set(args.sets) - set(READERS):
+        parser.error(f"no such set: {', '.join(sorted(unknown))}")
     names = args.sets or [name for name in READERS if (args.data / name).is_dir()]
     if not names:
         parser.error(f"{args.data} has none of the folders {', '.join(READERS)}")

@@ -4,8 +4,9 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 
+from jaxpedseg.joints import JOINTS
 from jaxpedseg.network.layers import Layer
-from jaxpedseg.network.model import CROP, KEYPOINTS, TRUNK_STRIDE, Weights
+from jaxpedseg.network.model import CROP, TRUNK_STRIDE, Weights
 
 TRUNK = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 BATCH_NORM_EPSILON = 1e-5
@@ -46,7 +47,7 @@ def starting_weights(seed: int) -> Weights:
         "person.contents": dense(len(weights["blocks.4.0"].bias), SUMMARY, 0.0),
         "person.spread": dense(SUMMARY, cells * TOP, 0.5),
         "person.score": dense(SUMMARY, 1, 0.1),
-        "person.out": dense(PERSON[4][0], 8 + len(KEYPOINTS), 0.2),
+        "person.out": dense(PERSON[4][0], 8 + len(JOINTS), 0.2),
     }
     weights["detector.out"].bias[0] = PRIOR_CENTRE_LOGIT
     return weights

@@ -1,7 +1,7 @@
 """Give the upright people of Leeds Sports Pose model-labelled masks, with SAM 2.1.
 
-Reads DATA/prepared/lspet.json, adds to DATA/taught/lspet.json and resumes from it. `prepare` then
-merges the masks in. Needs torch and transformers.
+Reads DATA/prepared/lspet.json, adds to DATA/taught/lspet-masks.json and resumes from it. `prepare`
+then merges the masks in. Needs torch and transformers.
 """
 
 import argparse
@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from transformers import Sam2Model
 
-from jaxpedseg.network import KEYPOINTS
+from jaxpedseg.joints import BODY
 
 from .sets.records import Record, encode, person, write
 
@@ -22,12 +22,11 @@ TEACHER = "facebook/sam2.1-hiera-tiny"
 # SAM costs the same whatever its 1024 px input holds, and these people are about 150 px tall.
 GRID, TILE = 4, 256
 MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
-LABELLED = KEYPOINTS.index("left_heel")  # the set has no feet
 NECK, HIPS, KNEES, ANKLES = 1, [8, 9], [10, 11], [12, 13]
 
 
 def body(picture: Record) -> np.ndarray:
-    return np.array(picture["people"][0]["joints"], np.float32)[:LABELLED]
+    return np.array(picture["people"][0]["joints"], np.float32)[: len(BODY)]  # It has no feet.
 
 
 def lean(joints: np.ndarray) -> float:
@@ -66,8 +65,8 @@ def choose(logits: np.ndarray, scores: np.ndarray, joints: np.ndarray) -> np.nda
     return None
 
 
-def teach(model: Sam2Model, data: Path, pictures: list[Record]) -> dict[str, Record | None]:
-    """Each picture's box and mask, or None where no mask agrees with the joints."""
+def teach(model: Sam2Model, data: Path, pictures: list[Record]) -> dict[str, Record]:
+    """Each picture's box and mask, or nothing where no mask agrees with the joints."""
     sheet = np.zeros((GRID * TILE, GRID * TILE, 3), np.uint8)
     boxes, points, placed = [], [], []
     for index, picture in enumerate(pictures):
@@ -94,11 +93,11 @@ def teach(model: Sam2Model, data: Path, pictures: list[Record]) -> dict[str, Rec
             input_labels=torch.ones(clicks.shape[:3], dtype=torch.int),
         )
     masks, scores = output.pred_masks[0].numpy(), output.iou_scores[0].numpy()
-    training = {}
+    taught = {}
     for index, (picture, (joints, warp, (x, y))) in enumerate(zip(pictures, placed, strict=True)):
         logit = choose(masks[index, :, y : y + TILE // 4, x : x + TILE // 4], scores[index], joints)
-        training[picture["file"]] = None if logit is None else restore(logit, warp, picture)
-    return training
+        taught[picture["file"]] = {} if logit is None else {0: restore(logit, warp, picture)}
+    return taught
 
 
 def restore(logit: np.ndarray, warp: np.ndarray, picture: Record) -> Record:
@@ -119,20 +118,18 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    store = args.data / "taught" / "lspet.json"
-    training = json.loads(store.read_text()) if store.exists() else {}
+    store = args.data / "taught" / "lspet-masks.json"
+    taught = json.loads(store.read_text()) if store.exists() else {}
     pictures = json.loads((args.data / "prepared" / "lspet.json").read_text())
-    waiting = [
-        one for one in pictures if one["file"] not in training and lean(body(one)) < args.lean
-    ]
+    waiting = [one for one in pictures if one["file"] not in taught and lean(body(one)) < args.lean]
     waiting.sort(key=lambda one: lean(body(one)))  # the most like walkers first
     model = Sam2Model.from_pretrained(TEACHER).eval()
     deadline = time.process_time() + 60 * args.minutes
     while waiting and time.process_time() < deadline:
-        training |= teach(model, args.data, waiting[: GRID**2])
+        taught |= teach(model, args.data, waiting[: GRID**2])
         waiting = waiting[GRID**2 :]
-        write(store, training)
-        kept = sum(found is not None for found in training.values())
+        write(store, taught)
+        kept = sum(map(len, taught.values()))
         print(f"kept {kept} of {len(taught)}; {len(waiting)} to go", flush=True)
 
 

@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jaxpedseg.network import KEYPOINTS
+from jaxpedseg.joints import JOINTS
 from jaxpedseg.network.layers import Layer
 
-HAND = KEYPOINTS.index("left_wrist"), KEYPOINTS.index("right_wrist")
+HAND = JOINTS.index("left_wrist"), JOINTS.index("right_wrist")
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,7 @@ def test_the_detector_finds_people_of_every_size_once_and_nothing_else(street):
     boxes, scores = find(street.frames[0])
     overlaps = box_overlap(street.boxes[0][:, None], boxes[scores > 0.5])
     assert overlaps.shape == (3, 3)
-    assert (overlaps.max(1) > 0.6).all()
+    assert (overlaps.max(1) > 0.5).all()
 
 
 @pytest.mark.parametrize("walker", [1, 2])

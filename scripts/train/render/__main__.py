@@ -39,7 +39,7 @@ def _record(file: str, sprite: np.ndarray, joints: np.ndarray) -> dict[str, Any]
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m scripts.train.render", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of the training sets")
-    parser.add_argument("mocap", type=Path, help="a folder with CMU's BVH files, as 07_01.bvh")
+    parser.add_argument("mocap", type=Path, help="a folder with CMU's files, as 07_01.amc or .bvh")
     parser.add_argument("--count", type=int, default=12_000, help="sprites in all")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()

@@ -10,8 +10,8 @@ from .motion import turn
 SUPERSAMPLING = 3
 HEIGHT = 190  # pixels
 LONGEST = 260  # pixels; keeps those who bend or lie from growing huge
-SIDE_VIEW_SHARE = 0.35
-HIGH_VIEW_SHARE = 1 / 3
+SIDE_VIEW_SHARE = 0.5
+HIGH_VIEW_SHARE = 1 / 4
 DISTANCES = (2.2, 25.0)  # metres
 SHADOW_PIXELS_PER_METRE = 55
 SHADOW_BIAS = 0.03  # metres
@@ -19,7 +19,7 @@ SKY_LIGHTS = 3
 GAMMA = 1.7  # below the display's 2.2, as cameras add contrast
 
 
-def _view(azimuth: float, elevation: float) -> np.ndarray:
+def view_from(azimuth: float, elevation: float) -> np.ndarray:
     """The rotation to axes that point right, down and away from the viewer."""
     return (np.diag([1, -1, -1]) @ turn("x", elevation) @ turn("y", -azimuth)).astype(np.float32)
 
@@ -43,9 +43,9 @@ def _light(figure: Figure, azimuth: float, rng: np.random.Generator) -> np.ndarr
     # Sky lights on the camera's side leave the far limbs in the shade of the near ones.
     sky = rng.uniform(0.08, 0.3) * (1 + 0.5 * normals[:, 1])
     for offset in np.linspace(-55, 55, SKY_LIGHTS):
-        view = _view(azimuth + offset + rng.normal(0, 15), rng.uniform(10, 60))
+        view = view_from(azimuth + offset + rng.normal(0, 15), rng.uniform(10, 60))
         sky += rng.uniform(0.15, 0.4) * _lamp(points, normals, faces, view)
-    sun = _lamp(points, normals, faces, _view(azimuth + rng.normal(0, 80), rng.uniform(15, 70)))
+    sun = _lamp(points, normals, faces, view_from(azimuth + rng.normal(0, 80), rng.uniform(15, 70)))
     strength, warmth = rng.random() ** 2, rng.normal(0.02, 0.035) * np.array([1, 0, -1])
     light = np.outer(sky, (1 - 0.5 * strength) * (1 - warmth))
     light += np.outer(sun, (0.15 + 1.1 * strength) * (1 + 2 * warmth))
@@ -63,14 +63,25 @@ def _straighten(image: np.ndarray) -> np.ndarray:
     return np.clip(straight * 255 + 0.5, 0, 255).astype(np.uint8)
 
 
+def painted(
+    figure: Figure, points: np.ndarray, size: np.ndarray, azimuth: float, rng: np.random.Generator
+) -> np.ndarray:
+    """Premultiplied RGBA of this width and height, given the mesh's x and y in it, and depth."""
+    mesh, fine = figure.mesh, points * np.float32([SUPERSAMPLING, SUPERSAMPLING, 1])
+    _, nearest, shares = raster.rasterise(fine, mesh.faces, *SUPERSAMPLING * size[::-1])
+    light = _light(figure, azimuth, rng)
+    image = raster.paint(nearest, shares, mesh.faces, mesh.cover, mesh.uv, light, figure.textures)
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
 def photograph(figure: Figure, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A tightly cropped RGBA sprite, and the joints in its pixels."""
     azimuth = rng.uniform(0, 360)
     if rng.random() < SIDE_VIEW_SHARE:
-        azimuth = rng.choice([90, 270]) + rng.normal(0, 14)
+        azimuth = rng.choice([90, 270]) + rng.normal(0, 18)
     elevation = rng.uniform(15, 45) if rng.random() < HIGH_VIEW_SHARE else rng.uniform(-2, 15)
     distance = float(np.exp(rng.uniform(*np.log(DISTANCES))))
-    view = (turn("z", rng.normal(0, 2)) @ _view(azimuth, elevation)).astype(np.float32)
+    view = (turn("z", rng.normal(0, 2)) @ view_from(azimuth, elevation)).astype(np.float32)
 
     mesh, count = figure.mesh, len(figure.joints)
     points = np.concatenate([figure.joints, mesh.points], dtype=np.float32)
@@ -80,14 +91,8 @@ def photograph(figure: Figure, rng: np.random.Generator) -> tuple[np.ndarray, np
     scale = min(HEIGHT / y.max(), LONGEST / x.max())
     # The random shift keeps the outline from always starting on a pixel's edge.
     x, y = x * scale + rng.random(), y * scale + rng.random()
-    width, height = int(x.max()) + 1, int(y.max()) + 1
-
-    fine = np.stack([x * SUPERSAMPLING, y * SUPERSAMPLING, z], axis=1)[count:]
-    size = height * SUPERSAMPLING, width * SUPERSAMPLING
-    _, nearest, shares = raster.rasterise(fine, mesh.faces, *size)
-    light = _light(figure, azimuth, rng)
-    image = raster.paint(nearest, shares, mesh.faces, mesh.cover, mesh.uv, light, figure.textures)
-    sprite = _straighten(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA))
+    size = np.array([x.max(), y.max()], int) + 1
+    sprite = _straighten(painted(figure, np.stack([x, y, z], 1)[count:], size, azimuth, rng))
     left, top, width, height = cv2.boundingRect(sprite[..., 3].copy())
     joints = np.stack([x[:count] - left, y[:count] - top], axis=1)
     return sprite[top : top + height, left : left + width], joints

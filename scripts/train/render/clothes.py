@@ -242,8 +242,8 @@ class _Outfit:
         self.cover[:, Layer.BAG] = np.minimum(straps, self.y - chest[1] + 0.12) - p.head
 
     def shoes(self) -> np.ndarray:
-        """Put shoes on, and give the heels and then the toes."""
-        rng, heels, toes = self.rng, [], []
+        """Put shoes on, and give the heel and the toe of each."""
+        rng, feet = self.rng, []
         padding = rng.uniform((0.004, 0.005, 0.005), (0.01, 0.016, 0.012))
         sole = rng.uniform(-0.02, 0.018)
         for side, hull in zip(SIDES, self.pattern.shoes, strict=True):
@@ -258,13 +258,12 @@ class _Outfit:
             posed = self.place(rest, side + "Foot") * (1 - bent)
             posed += self.place(rest, side + "ToeBase") * bent
             self.add(posed[:-2], shoe, Layer.SHOES).cover[:, Layer.SOLES] = sole - shoe[:, 1]
-            heels.append(posed[-2])
-            toes.append(posed[-1])
+            feet.append(posed[-2:])
         # What shows of the foot is the shoe's collar, or the leg of a boot.
         rise = rng.uniform(0.08, 0.28) if rng.random() < 0.12 else 0.005
         self.cover[:, Layer.SHOES] = self.pattern.ankle + rise - self.y
         self.cover[:, Layer.SOCKS] = self.pattern.ankle + rng.uniform(-0.1, 0.12) - self.y
-        return np.array(heels + toes)
+        return np.vstack(feet)
 
     def garments(self) -> tuple[Layer, float] | None:
         """Put on the clothes that follow the body; give the layer and hem of any that hangs."""

@@ -1,4 +1,4 @@
-"""Draw poses from the CMU database, in its MotionBuilder-friendly BVH release.
+"""Draw poses from the CMU database: its AMC files, or its MotionBuilder-friendly BVH release.
 
 A pose is one world rotation for each of PARTS, from a T-pose with straight legs and flat feet.
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from . import bvh
+from . import amc, bvh
 
 TRUNK = ("Hips", "LowerBack", "Spine", "Spine1", "Neck1", "Head")
 ARM = ("Shoulder", "Arm", "ForeArm", "Hand")
@@ -29,6 +29,7 @@ WALKS = {
 RUNS = {9: range(1, 12), 16: [8, *range(35, 47), *range(48, 58)], 127: range(3, 21)}
 SHARES = {"walk": 0.55, "run": 0.20, "stand": 0.08, "other": 0.17}
 
+READERS = {".amc": amc.read, ".bvh": bvh.read}
 RATE = 20
 METRES_PER_UNIT = 0.0254 / 0.45
 LEG_SPLAY = 20  # degrees, in the database's rest pose
@@ -73,9 +74,8 @@ def _straighten(poses: np.ndarray, thigh: int, shin: int) -> None:
     poses[:, shin] = poses[:, shin] @ turn("x", -excess / 2)
 
 
-def _subject(paths: list[Path]) -> dict[str, np.ndarray]:
-    """One subject's poses of each kind, all facing +z."""
-    takes = [bvh.read(path, RATE) for path in paths]
+def corrected(takes: list[bvh.Take]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One subject's poses without the markers' biases; which are usable, and which stand still."""
     poses = np.concatenate([np.stack([t.rotations[p] for p in PARTS], 1) for t in takes])
     usable = poses[:, PART["Spine"], 1, 1] > LOWEST_TRUNK
     standing = poses[:, PART["Spine"], 1, 1] > UPRIGHT
@@ -90,7 +90,13 @@ def _subject(paths: list[Path]) -> dict[str, np.ndarray]:
         _level(poses, limb(side, LEG[2:3]), planted)
         _level(poses, limb(side, LEG[3:]), planted)
         standing &= planted & (poses[:, PART[side + "UpLeg"], 1, 1] > UPRIGHT)
+    return poses, usable, standing
 
+
+def _subject(paths: list[Path]) -> dict[str, np.ndarray]:
+    """One subject's poses of each kind, all facing +z."""
+    takes = [READERS[path.suffix](path, RATE) for path in paths]
+    poses, usable, standing = corrected(takes)
     left = poses[:, PART["Hips"], :, 0]
     heading = Rotation.from_euler("y", np.arctan2(left[:, 2:], left[:, :1]))
     poses = heading.as_matrix()[:, None] @ poses
@@ -111,14 +117,14 @@ def _subject(paths: list[Path]) -> dict[str, np.ndarray]:
 class Motions:
     def __init__(self, folder: Path) -> None:
         paths = defaultdict(list)
-        for path in sorted(folder.rglob("*_*.bvh")):
+        for path in sorted(path for path in folder.rglob("*_*") if path.suffix in READERS):
             subject = int(path.stem.split("_")[0])
             if subject not in TEST_SUBJECTS:
                 paths[subject].append(path)
         subjects = [_subject(each) for each in paths.values()]
         self.poses = {kind: [s[kind] for s in subjects if len(s[kind])] for kind in SHARES}
         if missing := [kind for kind, poses in self.poses.items() if not poses]:
-            raise ValueError(f"{folder} has no CMU BVH file for: {', '.join(missing)}")
+            raise ValueError(f"{folder} has no CMU motion for: {', '.join(missing)}")
 
     def _frame(self, kind: str, rng: np.random.Generator) -> np.ndarray:
         # The root keeps the subjects with long takes from crowding out the rest.
@@ -146,15 +152,19 @@ class Motions:
             self._borrow_arms(pose, "walk", rng)
         glance = turn("y", rng.normal(0, 15)) @ turn("x", rng.normal(3, 8))
         pose[PART["Head"]] = pose[PART["Head"]] @ glance
-        for side in SIDES:
-            # The database has no collar bones' motion, and its toes are noisy.
-            collar, arm = limb(side, ARM[:2])
-            raised = max(0.0, SIDES[side] * (pose[collar].T @ pose[arm])[1, 0] + 0.5)
-            pose[collar] = pose[collar] @ turn("z", SIDES[side] * (18 * raised - 3))
-            foot, toes = limb(side, LEG[2:])
-            bend = Rotation.from_matrix(pose[foot].T @ pose[toes]).as_rotvec(degrees=True)[0]
-            pose[toes] = pose[foot] @ turn("x", np.clip(bend, -30, 0))
-        return pose
+        return finished(pose)
+
+
+def finished(pose: np.ndarray) -> np.ndarray:
+    """The database has no collar bones' motion, and its toes are noisy."""
+    for side, sign in SIDES.items():
+        collar, arm = limb(side, ARM[:2])
+        raised = max(0.0, sign * (pose[collar].T @ pose[arm])[1, 0] + 0.5)
+        pose[collar] = pose[collar] @ turn("z", sign * (18 * raised - 3))
+        foot, toes = limb(side, LEG[2:])
+        bend = Rotation.from_matrix(pose[foot].T @ pose[toes]).as_rotvec(degrees=True)[0]
+        pose[toes] = pose[foot] @ turn("x", np.clip(bend, -30, 0))
+    return pose
 
 
 def _restyle(pose: np.ndarray, rng: np.random.Generator) -> None:
@@ -166,11 +176,14 @@ def _restyle(pose: np.ndarray, rng: np.random.Generator) -> None:
         for side in sides:
             for part in limb(side, LEG):
                 pose[part] = blend(pose[part], np.eye(3), share)
-    elif style < 0.3:
-        bend = rng.uniform(5, 18)
+    elif style < 0.35:
+        bend = rng.uniform(5, 25)
         for side in SIDES:
             thigh, shin = limb(side, LEG[:2])
             pose[thigh], pose[shin] = pose[thigh] @ turn("x", -bend), pose[shin] @ turn("x", bend)
+    for side in SIDES:  # People hold their feet in many ways, and the actors in few.
+        feet = limb(side, LEG[2:])
+        pose[feet] = pose[feet] @ turn("x", rng.normal(0, 5))
     stoop = rng.uniform(5, 25) if rng.random() < 0.15 else rng.normal(1, 3)
     for part, share in (("LowerBack", 0.4), ("Spine", 0.8), ("Spine1", 1.1), ("Neck1", 1.1)):
         pose[PART[part]] = turn("x", share * stoop) @ pose[PART[part]]

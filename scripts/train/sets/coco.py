@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from pycocotools import mask as rle
 
-from jaxpedseg import JOINTS
+from jaxpedseg.joints import BODY
 
 from .records import Record, corners, person, picture, skeleton
 
-KEYPOINTS = ("nose", "left_eye", "right_eye", "left_ear", "right_ear", *JOINTS[2:])
+KEYPOINTS = ("nose", "left_eye", "right_eye", "left_ear", "right_ear", *BODY[2:])
 
 
 def read_person(label: Record, width: int, height: int) -> Record:

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from pycocotools import mask as rle
 
-from jaxpedseg.network import KEYPOINTS
+from jaxpedseg.joints import JOINTS
 
 Record = dict[str, Any]
 
@@ -31,13 +31,13 @@ def encode(mask: np.ndarray) -> Record:
 
 
 def skeleton(names: Sequence[str], rows: np.ndarray) -> list[list[float]] | None:
-    """A set's own rows of (x, y, labelled) in the order of KEYPOINTS; None if none is labelled."""
+    """A set's own rows of (x, y, labelled) in the order of JOINTS; None if none is labelled."""
     known = {
         name: [round(float(x), 2), round(float(y), 2), 1]
         for name, (x, y, labelled) in zip(names, rows, strict=True)
-        if labelled > 0 and name in KEYPOINTS
+        if labelled > 0 and name in JOINTS
     }
-    return [known.get(name, [0, 0, 0]) for name in KEYPOINTS] if known else None
+    return [known.get(name, [0, 0, 0]) for name in JOINTS] if known else None
 
 
 def person(
