@@ -17,6 +17,7 @@ KEYS: dict[str, str | None] = {
     "person.pose.likelihoods.mark_spread": "person.pose.likelihoods.keypoint_spread",
     "person.sight_scale": "person.silhouette_scale",
     "tracks.link.astray": "tracks.link.drifted",
+    "person.pose.sides.rate": None,  # It weighed a second fit, which the network made needless.
     # These set the rules that the person network replaced.
     **dict.fromkeys(
         [

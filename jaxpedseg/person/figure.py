@@ -17,10 +17,16 @@ LEAST_SHOWN = 0.15  # of the mask about a joint, for it to be visible
 
 class Figure(NamedTuple):
     pose: skeleton.Pose
+    offsets: Float[Array, "joints 2"]
+    """From the pose's joints to where the heatmaps show them."""
     phase: Float[Array, ""]
     """Strides since a strike of the left heel."""
     exchanged: Bool[Array, ""]
     """Toggles whenever left and right trade names."""
+    sides_odds: Float[Array, ""]
+    """The log odds, from the frames so far, that those are their true names."""
+    sides_evidence: Float[Array, ""]
+    """What this frame adds."""
     joint_confidence: Float[Array, " joints"]
     joint_visible: Bool[Array, " joints"]
     visible_share: Float[Array, ""]
@@ -33,14 +39,15 @@ def no_figure() -> Figure:
     zero, count = jnp.zeros(()), len(skeleton.JOINTS)
     nobody = skeleton.Pose(jnp.zeros(2), zero, zero, skeleton.Angles.upright(), jnp.ones(4), zero)
     unsure, unseen = jnp.zeros(count), jnp.zeros(count, bool)
+    unknown = skeleton.Keypoints.unknown()
     return Figure(
-        nobody, zero, jnp.array(False), unsure, unseen, zero, skeleton.Keypoints.unknown()
+        nobody, unknown.points, zero, jnp.array(False), zero, zero, unsure, unseen, zero, unknown
     )
 
 
 def describe(view: View, posed: tracker.Output, mask: Plane) -> Figure:
     """Judge a pose against the mask. A joint is visible if the person shows at it."""
-    joints = skeleton.joints(posed.pose)
+    joints = posed.joints
     in_frame = ((joints >= -0.5) & (joints < view.frame_size - 0.5)).all(1)
     shown = box_filter(mask, 2)
     body = skeleton.limbs(posed.pose)
@@ -51,8 +58,11 @@ def describe(view: View, posed: tracker.Output, mask: Plane) -> Figure:
     limb_shown = jnp.clip(2 * sample_points(shown, view.window.from_source(middles)), 0, 1)
     return Figure(
         pose=posed.pose,
+        offsets=joints - skeleton.joints(posed.pose),
         phase=posed.phase,
-        exchanged=posed.exchanged,
+        exchanged=posed.naming.exchanged,
+        sides_odds=posed.naming.odds,
+        sides_evidence=posed.sides_evidence,
         joint_confidence=in_frame * 0.5 ** ((posed.errors / HALF_CONFIDENCE) ** 2),
         joint_visible=in_frame
         & (sample_points(shown, view.window.from_source(joints)) > LEAST_SHOWN),

@@ -3,6 +3,7 @@
 import itertools
 import threading
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from jaxpedseg.io.boxes import UNLINKED, BoxRow
 from jaxpedseg.io.errors import InputError
+from jaxpedseg.pose.sides import confidence
 from jaxpedseg.results.person import LARGEST_LABEL, Person
 
 FIRST_TRACKER_ID = LARGEST_LABEL + 1
@@ -54,8 +56,13 @@ class Reporter:
                 self.labels[person], self._names[label] = label, (person, label)
             return self.labels[person]
 
-    def report(self, owners: np.ndarray, people: Any) -> tuple[np.ndarray, tuple[Person, ...]]:
-        """The mask of ids and the people, from a frame's slots. A slot with id 0 is erased."""
+    def report(
+        self, owners: np.ndarray, people: Any, sides: Any = None
+    ) -> tuple[np.ndarray, tuple[Person, ...]]:
+        """The mask of ids and the people, from a frame's slots. A slot with id 0 is erased.
+
+        `sides` has the log odds of each slot's left and right, in place of the scan's own.
+        """
         labels, found = np.zeros(256, np.uint16), []
         for slot in sorted(np.flatnonzero(people.ids), key=people.ids.__getitem__):
             row = people._make(np.array(field[slot]) for field in people)
@@ -75,9 +82,19 @@ class Reporter:
                     knee_flexion=np.degrees(row.knee_flexion),
                     stance=("left", "right")[row.stance],
                     visible_share=float(row.visible_share),
+                    sides_confidence=float(row.sides_confidence),
                 )
             )
+            if sides is not None:
+                sure = float(confidence(sides)[slot])
+                named = found[-1] if sides[slot] >= 0 else found[-1].sides_exchanged()
+                found[-1] = replace(named, sides_confidence=sure)
         return cv2.LUT(owners, labels), tuple(sorted(found, key=lambda person: person.id))
+
+    def start_again(self) -> None:
+        """Before a scan whose tracker counts its people anew."""
+        with self._lock:
+            self._names = {inner: n for inner, n in self._names.items() if inner < FIRST_TRACKER_ID}
 
     def _name(self, inner: int) -> tuple[int, int]:
         """The id and the mask value. The tracker's ids have holes, so they are counted anew."""

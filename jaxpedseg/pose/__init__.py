@@ -1,6 +1,6 @@
 """The skeleton, the body around it, how it walks, and the filter that tracks it."""
 
-from jaxpedseg.joints import BONES, JOINTS
+from jaxpedseg.joints import BONES, JOINTS, OTHER_SIDE
 from jaxpedseg.pose.body import (
     LIMBS,
     Limbs,
@@ -13,7 +13,8 @@ from jaxpedseg.pose.body import (
 )
 from jaxpedseg.pose.gait import TYPICAL_CADENCE, TYPICAL_STEP, gait_angles
 from jaxpedseg.pose.keypoints import Keypoints
-from jaxpedseg.pose.skeleton import OTHER_SIDE, Angles, Pose, joints, landmarks, pelvis_height
+from jaxpedseg.pose.particles import resample, reweigh
+from jaxpedseg.pose.skeleton import Angles, Pose, joints, landmarks, pelvis_height
 
 __all__ = [
     "BONES",
@@ -35,5 +36,7 @@ __all__ = [
     "limb_distance",
     "limbs",
     "pelvis_height",
+    "resample",
+    "reweigh",
     "silhouette",
 ]

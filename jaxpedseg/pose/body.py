@@ -9,8 +9,8 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Scalar, barrier
-from jaxpedseg.joints import SIDES
-from jaxpedseg.pose.skeleton import LANDMARKS, Pose, landmarks
+from jaxpedseg.joints import JOINTS, SIDES
+from jaxpedseg.pose.skeleton import Pose, landmarks
 
 REGIONS = ("head", "trunk", "arms", "legs")
 
@@ -18,15 +18,16 @@ REGIONS = ("head", "trunk", "arms", "legs")
 class _Limb(NamedTuple):
     name: str
     region: str
-    start: dict[str, float]  # a weighted mean of landmarks
+    start: dict[str, float]  # a weighted mean of joints
     end: dict[str, float]
     radii: tuple[float, float]  # in body heights
 
 
 def _one_side(side: str) -> list[_Limb]:
-    shoulder, elbow, wrist, hip, knee, ankle, toe = (
-        f"{side}_{part}" for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
+    shoulder, elbow, wrist, hip, knee, ankle, heel, toe = (
+        name for name in JOINTS if name.startswith(side)
     )
+    instep, ball = {ankle: 0.55, heel: 0.4, toe: 0.05}, {ankle: 0.14, toe: 0.86}
     chest = {shoulder: 0.38, "neck": 0.42, hip: 0.2}
     waist = {hip: 0.8, "right_hip" if side == "left" else "left_hip": 0.15, "neck": 0.05}
     return [
@@ -36,7 +37,7 @@ def _one_side(side: str) -> list[_Limb]:
         _Limb(f"{side}_forearm", "arms", {elbow: 1}, {wrist: 1.35, elbow: -0.35}, (0.026, 0.018)),
         _Limb(f"{side}_thigh", "legs", {hip: 1}, {knee: 1}, (0.06, 0.043)),
         _Limb(f"{side}_shin", "legs", {knee: 1}, {ankle: 1}, (0.043, 0.031)),
-        _Limb(f"{side}_foot", "legs", {ankle: 1.1, knee: -0.1}, {toe: 1}, (0.03, 0.019)),
+        _Limb(f"{side}_foot", "legs", instep, ball, (0.03, 0.019)),
     ]
 
 
@@ -51,8 +52,8 @@ _BODY = [
     *(limb for side in SIDES for limb in _one_side(side)),
 ]
 LIMBS = tuple(limb.name for limb in _BODY)
-_STARTS = np.array([[limb.start.get(name, 0) for name in LANDMARKS] for limb in _BODY], np.float32)
-_ENDS = np.array([[limb.end.get(name, 0) for name in LANDMARKS] for limb in _BODY], np.float32)
+_STARTS = np.array([[limb.start.get(name, 0) for name in JOINTS] for limb in _BODY], np.float32)
+_ENDS = np.array([[limb.end.get(name, 0) for name in JOINTS] for limb in _BODY], np.float32)
 _RADII = np.array([limb.radii for limb in _BODY], np.float32)
 _REGION = np.array([REGIONS.index(limb.region) for limb in _BODY])
 
@@ -72,7 +73,7 @@ def limbs(pose: Pose) -> Limbs:
     return limbs_about(landmarks(pose), pose)
 
 
-def limbs_about(points: Float[Array, "landmarks 3"], pose: Pose) -> Limbs:
+def limbs_about(points: Float[Array, "joints 3"], pose: Pose) -> Limbs:
     """`limbs`, if the pose's landmarks are at hand."""
     start, end = jnp.split(
         jnp.matmul(points.T, np.vstack([_STARTS, _ENDS]).T, precision="highest").T, 2

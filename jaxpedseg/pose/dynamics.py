@@ -31,6 +31,7 @@ _SLOWEST_CADENCE, _SLOWING = (
     0.3,
 )  # share of the usual cadence; power of the speed that it follows
 _SWAYING, _WALKING = 0.1, 0.2  # body heights a second: that take no steps; that tell a heading
+_STAYING = 0.3  # body heights a second
 _LONGEST_STEP = 0.7  # body heights
 
 
@@ -46,7 +47,9 @@ class Dynamics(NamedTuple):
     cadence_pull: Weight = 1.1  # per second, towards the regime's usual cadence
     running_cadence: Positive = 2.7  # steps a second
     running_speed: Fixed[Weight] = 1.2  # body heights a second, at which half of people run
-    switch_rate: Fixed[Weight] = 3.4  # per second: how often a particle restarts from the travel
+    switch_rate: Fixed[Weight] = 2.1  # per second: how often a particle restarts from the travel
+    belt: Fixed[Weight] = 1.0  # body heights a second: the spread of a treadmill's speed
+    any_cadence: Share = 0.9  # of the pull that is lost on the spot, where slow motion is usual
     slip_noise: Weight = 0.012  # body heights, of the pelvis about its prediction, in each frame
 
 
@@ -110,10 +113,19 @@ def advance(
 
     People start, stop, turn and break into a run faster than noise could follow. So a few particles
     switch to a gait that would explain `travel`, the velocity over the ground.
+
+    The swing knee follows Li's Eq. 5, read as
+
+        rateₜ = damping rateₜ₋₁ + noise        kneeₜ = kneeₜ₋₁ + rateₜ
+
+    >>> strides = scatter(Dynamics(), jax.random.key(0), 8, phase=0.0, heading=0.0)
+    >>> later = advance(Dynamics(), jnp.full((NOISES + 1, 8), 0.5), strides, jnp.zeros(2), 0.1)
+    >>> bool((later.phase > strides.phase).all())
+    True
     """
     normal = 2**0.5 * lax.erf_inv((2 * draws[:NOISES] - 1) * (1 - 1e-6))
     noise, root_dt = barrier(normal), jnp.sqrt(dt)
-    pull = -jnp.expm1(-params.cadence_pull * dt) * (
+    pull = -jnp.expm1(-params.cadence_pull * (1 - params.any_cadence * stays_put(travel)) * dt) * (
         _usual_cadence(params, strides.running) - strides.cadence
     )
     cadence = jnp.abs(strides.cadence + pull + params.cadence_noise * root_dt * noise[0])
@@ -131,6 +143,11 @@ def advance(
     switches = draws[NOISES] < -jnp.expm1(-params.switch_rate * dt)
     switched = jnp.stack(_switched(params, carried, travel, noise))
     return Stride(*barrier(jnp.where(switches, switched, jnp.stack(carried))))
+
+
+def stays_put(travel: Point) -> Float[Array, ""]:
+    """From 1 for someone with no velocity over the ground to 0 for someone who goes somewhere."""
+    return 1 / (1 + (travel @ travel / _STAYING**2) ** 2)
 
 
 def mean_stride(strides: Stride, weights: Float[Array, " particles"]) -> Stride:
@@ -154,6 +171,11 @@ def _switched(
 ) -> Stride:
     rightwards, nearer = travel[0] + _ACROSS_SPREAD * noise[3], travel[1] + _DEPTH_SPREAD * noise[4]
     speed = jnp.sqrt(rightwards**2 + nearer**2 + 1e-6)
+    facing = jnp.where(speed > _WALKING, jnp.arctan2(nearer, rightwards), strides.heading)
+    # Someone who stays put keeps facing the same way, and may be on a treadmill. From the front,
+    # steps show too little to be told from standing.
+    on_belt = (stays_put(travel) > 0.5) & (noise[5] > 0) & (jnp.cos(2 * strides.heading) > 0)
+    speed = jnp.where(on_belt, params.belt * noise[5], speed)
     running = (speed + _GAIT_SPREAD * noise[1] > params.running_speed).astype(float)
     # Slow walkers take fewer steps as well as shorter ones.
     slowness = jnp.minimum(speed / (TYPICAL_STEP * TYPICAL_CADENCE), 1) ** _SLOWING
@@ -164,11 +186,10 @@ def _switched(
     )
     return strides._replace(
         phase=strides.phase + _PHASE_SPREAD * noise[2],
-        cadence=cadence,
+        cadence=jnp.where(on_belt & (noise[0] > 0), strides.cadence, cadence),
         step_length=step_length,
         running=running,
-        # Someone who stops keeps facing the same way.
-        heading=jnp.where(speed > _WALKING, jnp.arctan2(nearer, rightwards), strides.heading),
+        heading=jnp.where(on_belt, strides.heading, facing),
     )
 
 

@@ -1,4 +1,4 @@
-"""Joint angles through a stride: the walker's legs, with knees, arms and running added."""
+"""Joint angles through a stride: the walker's legs, with knees, feet, arms and running added."""
 
 from typing import NamedTuple
 
@@ -27,6 +27,12 @@ class _Gait(NamedTuple):
     knee_fold: Scalar = 1.08
     fold_phase: Scalar = 0.725
     fold_sharpness: Scalar = 2.5
+    ankle_bend: Scalar = 0.17
+    bend_phase: Scalar = 0.42
+    bend_sharpness: Scalar = 2.5
+    ankle_push: Scalar = 0.35
+    push_phase: Scalar = 0.65
+    push_sharpness: Scalar = 5.0
     hip_by_leg: Scalar = 0.85
     hip_by_knee: Scalar = 0.25
     leg_spread: Scalar = -0.025
@@ -46,6 +52,11 @@ _RUN = _Gait(
     knee_fold=1.6,
     fold_phase=0.7,
     fold_sharpness=1.6,
+    ankle_bend=0.38,
+    bend_phase=0.2,
+    ankle_push=0.4,
+    push_phase=0.5,
+    push_sharpness=2.0,
     hip_by_knee=0.36,
     lean=0.14,
     arm_phase=-0.08,
@@ -66,6 +77,10 @@ def gait_angles(
 
     `phase` counts strides, of two steps each, from the left heel's strike. `step_length` is in body
     heights, and 0 stands still. `cadence` is in steps a second. `running` blends from 0 to 1.
+
+    >>> left, right = gait_angles(0.0).hip
+    >>> bool(left > 0 > right)
+    True
     """
     phases = phase + jnp.array([0.0, 0.5])
 
@@ -80,9 +95,12 @@ def gait_angles(
     yielding = gait.knee_yield * bump(gait.yield_phase, gait.yield_sharpness)
     folding = gait.knee_fold * bump(gait.fold_phase, gait.fold_sharpness)
     knee = gait.knee_at_rest + vigour * (yielding + folding)
+    # The shin rolls over the planted foot, which then pushes off.
+    bending = gait.ankle_bend * bump(gait.bend_phase, gait.bend_sharpness)
+    ankle = vigour * (bending - gait.ankle_push * bump(gait.push_phase, gait.push_sharpness))
     swing = -jnp.cos(2 * jnp.pi * (phases - gait.arm_phase)) * step_length / TYPICAL_STEP
     # Without the barrier, each angle that depends on these would compute them again.
-    knee, leg = barrier((knee, _walker_leg(phases, step_length, cadence)))
+    knee, ankle, leg = barrier((knee, ankle, _walker_leg(phases, step_length, cadence)))
     return Angles(
         lean=jnp.asarray(gait.lean * vigour),
         sway=jnp.zeros(()),
@@ -93,6 +111,7 @@ def gait_angles(
         shoulder=gait.shoulder + gait.shoulder_swing * swing,
         elbow=gait.elbow + gait.elbow_swing * swing,
         arm_spread=jnp.full(2, gait.arm_spread),
+        ankle=ankle,
     )
 
 

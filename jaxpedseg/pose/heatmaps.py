@@ -7,23 +7,29 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from jaxpedseg.arrays import Scalar
+from jaxpedseg.arrays import Scalar, barrier
 from jaxpedseg.image import Window, to_planes
 from jaxpedseg.image.bilinear import blend_corners, pixel_pairs
-from jaxpedseg.parameters import Fixed, Positive, Share, Weight
+from jaxpedseg.joints import FEET, JOINTS, OTHER_SIDE
+from jaxpedseg.parameters import Positive, Share, Weight
 from jaxpedseg.pose.keypoints import OTHER_LIMB
-from jaxpedseg.pose.skeleton import JOINTS
 
 Joints = Float[Array, "*poses joints 2"]
+_ON_ARM = np.array([name.endswith(("elbow", "wrist")) for name in JOINTS])
+_ON_FOOT = np.isin(JOINTS, FEET)
 
 
 class HeatmapWeights(NamedTuple):
-    weight: Weight = 0.25  # on the log likelihood, since the joints err together
+    weight: Weight = 0.27  # on the log likelihood, since the joints err together
     floor: Positive = 0.002  # chance per pixel, below which a joint may be anywhere
     confusion: Share = 0.15  # share of a limb's heatmap that is lent to the other side's
-    reach: Positive = 0.12  # body heights about a joint, in which its heatmap is heeded
-    error: Positive = 1.2  # of the place that it gives, over the heatmap's spread there
-    naming: Fixed[Weight] = 0.05  # weight of the heatmaps in telling left from right
+    reach: Positive = 0.06  # body heights about a joint, in which its heatmap is heeded
+    error: Positive = 2.6  # of the place that it gives, over the heatmap's spread there
+    arm_error: Positive = 0.38  # the same for arms, of which the outline tells little
+    foot_error: Positive = 0.7  # and for heels and toes
+    surprise: Share = 0.02  # how much it is heeded further off, where no gait would put the joint
+    outlier: Weight = 0.05  # share of a larger miss, squared, that is put down to the skeleton
+    skeleton: Positive = 0.004  # body heights by which the fitted skeleton may miss a joint
 
 
 class Heatmaps(NamedTuple):
@@ -32,19 +38,19 @@ class Heatmaps(NamedTuple):
     """Each joint's sum to 1."""
 
     @staticmethod
-    def from_logits(window: Window, logits: Float[Array, "rows columns keypoints"]) -> "Heatmaps":
-        return Heatmaps(window, jax.nn.softmax(to_planes(logits)[: len(JOINTS)], (1, 2)))
+    def from_logits(window: Window, logits: Float[Array, "rows columns joints"]) -> "Heatmaps":
+        return Heatmaps(window, jax.nn.softmax(to_planes(logits), (1, 2)))
 
 
 def log_likelihoods(
     params: HeatmapWeights, heatmaps: Heatmaps, joints: Joints
-) -> Float[Array, "*poses 2"]:
-    """Of each pose as its limbs are named, and with them exchanged."""
+) -> Float[Array, "*poses 3"]:
+    """Of each pose as it is named, with its limbs exchanged, and with its sides exchanged."""
     _, rows, columns = heatmaps.chances.shape
     points = heatmaps.window.from_source(joints)[..., None, :, :]
     left, across = pixel_pairs(points[..., 0], columns)
     top, down = pixel_pairs(points[..., 1], rows)
-    maps = np.stack([np.arange(len(JOINTS)), OTHER_LIMB]).astype(np.int32)
+    maps = np.stack([np.arange(len(JOINTS)), OTHER_LIMB, OTHER_SIDE]).astype(np.int32)
     index = (top + maps * rows) * columns + left
     chances = blend_corners(heatmaps.chances.ravel(), index, (columns, 1), down, across)
     return params.weight * jnp.log(chances + params.floor).sum(-1)
@@ -62,11 +68,25 @@ def targets(
     x, y = (axis.ravel() for axis in heatmaps.window.axes(chances.shape[1:]))
     offsets = x - joints[:, :1], y - joints[:, 1:]
     across, down = (jnp.exp(-((d / (params.reach * height)) ** 2) / 2) for d in offsets)
+    own = across[:, None] * down[..., None]
+    heeded = own + params.surprise * (1 - own) * (1 - own[OTHER_SIDE])
     # Squared, since the maps are trained to be wider than the network is unsure.
-    near = chances**2 * across[:, None] * down[..., None]
+    near = barrier(chances**2 * heeded)
     total = near.sum((1, 2)) + 1e-12
     margins = near.sum(1) / total[:, None], near.sum(2) / total[:, None]
     shift = jnp.stack([(m * d).sum(1) for m, d in zip(margins, offsets, strict=True)], 1)
     spread = sum((m * d**2).sum(1) for m, d in zip(margins, offsets, strict=True))
     variance = spread - (shift**2).sum(1) + heatmaps.window.step.prod() / 6
-    return joints + shift, total / (total + params.floor) / (params.error**2 * variance)
+    error = jnp.select([_ON_ARM, _ON_FOOT], [params.arm_error, params.foot_error], params.error)
+    return joints + shift, total / (total + params.floor) / (error**2 * variance)
+
+
+def drawn(
+    params: HeatmapWeights, heatmaps: Heatmaps, joints: Joints, exchanged: Array, height: Scalar
+) -> Joints:
+    """A fitted skeleton's joints, each drawn to its peak, for nobody has the skeleton's build."""
+    peaks, precision = targets(params, heatmaps, joints, exchanged, height)
+    odds = precision * (
+        (params.skeleton * height) ** 2 + params.outlier * ((peaks - joints) ** 2).sum(1)
+    )
+    return joints + (odds / (1 + odds))[:, None] * (peaks - joints)

@@ -7,9 +7,10 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from jaxpedseg.arrays import Scalar
-from jaxpedseg.pose.skeleton import JOINTS, OTHER_SIDE, Pose, joints
+from jaxpedseg.joints import JOINTS, OTHER_SIDE
+from jaxpedseg.pose.skeleton import Pose, joints
 
-_SWINGING = [name.endswith(("elbow", "wrist", "knee", "ankle")) for name in JOINTS]
+_SWINGING = [not name.endswith(("shoulder", "hip")) for name in JOINTS]
 OTHER_LIMB = np.where(_SWINGING, OTHER_SIDE, np.arange(len(JOINTS)))
 
 

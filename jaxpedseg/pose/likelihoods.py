@@ -12,7 +12,7 @@ from jaxpedseg.arrays import Image, Plane, Point, Scalar, barrier
 from jaxpedseg.image import Window, halve, quantise, sample_points
 from jaxpedseg.parameters import Fixed, Positive, Share, Weight
 from jaxpedseg.pose.body import LIMBS, Limbs, body_distance, coverage
-from jaxpedseg.pose.dynamics import Stride
+from jaxpedseg.pose.dynamics import Stride, stays_put
 from jaxpedseg.pose.heatmaps import Heatmaps
 from jaxpedseg.pose.keypoints import Keypoints
 
@@ -40,6 +40,7 @@ class Likelihoods(NamedTuple):
     stable_share: Share = 0.8  # λs; the wandering component has the rest
     colour_spread: Positive = 0.5  # σs and σw, in Bhattacharyya distance
     travel_rate: Weight = 25.0  # independent measurements of the velocity in a second
+    still_share: Share = 0.03  # of that rate for someone who stays put, perhaps on a treadmill
     facing: Weight = 15.0  # concentration of the heading about the direction of travel
     across_spread: Positive = 0.2  # body heights a second
     depth_spread: Positive = 0.31  # body heights a second
@@ -93,7 +94,18 @@ class LegColours(NamedTuple):
 def silhouette(
     params: Likelihoods, observed: Observed, body: Limbs, height: Scalar
 ) -> LogLikelihood:
-    """Eq. 8, over the union of the limbs, so that two legs gain nothing by sharing one."""
+    """Eq. 8, over the union of the limbs, so that two legs gain nothing by sharing one.
+
+        log p = sharpness Σ covered(x) evidence(x) / height²
+
+    >>> from jaxpedseg import pose
+    >>> truth = pose.Pose(jnp.full(2, 16.0), 28.0, 0.0, pose.gait_angles(0.0), jnp.ones(4))
+    >>> evidence = 2 * jax.jit(pose.silhouette, static_argnums=1)(truth, (32, 32)) - 1
+    >>> seen = Observed(Window(jnp.zeros(2), jnp.ones(2)), evidence, None, None)
+    >>> score = jax.jit(lambda body: silhouette(Likelihoods(), seen, pose.limbs(body), 28.0))
+    >>> bool(score(truth) > score(truth._replace(angles=pose.gait_angles(0.25))))
+    True
+    """
     x, y, evidence = observed.chequered()
     covered = coverage(body_distance(body, x, y), _SOFTNESS * observed.window.step.max())
     pixel_area = 2 * observed.window.step.prod() / height**2
@@ -107,13 +119,30 @@ def motion(
     now: Float[Array, "points 2"],
     height: Scalar,
 ) -> LogLikelihood:
-    """Eq. 7: do points on the legs move as the optical flow does?"""
+    """Eq. 7: do points on the legs move as the optical flow does?
+
+        log p = -sharpness mean ‖now - before - flow(now)‖ / height
+
+    >>> flow = jnp.ones((4, 4, 2))
+    >>> observed = Observed(Window(jnp.zeros(2), jnp.ones(2)), flow[..., 0], flow, flow)
+    >>> still, moved = (motion(Likelihoods(), observed, flow[0], flow[0] + d, 9.0) for d in (0, 1))
+    >>> bool(moved > still)
+    True
+    """
     error = now - before - sample_points(observed.motion, observed.window.from_source(now))
     return -params.motion_sharpness * jnp.sqrt((error**2).sum(-1) / height**2 + 1e-6).mean()
 
 
 def colour(params: Likelihoods, seen: Histogram, known: LegColours) -> LogLikelihood:
-    """Do the legs have the colours that they had at first (stable) or just now (wandering)?"""
+    """Do the legs have the colours that they had at first (stable) or just now (wandering)?
+
+        p = λs exp(-d(seen, stable)² / 2σ²) + λw exp(-d(seen, wandering)² / 2σ²)
+
+    >>> red, blue = jnp.eye(COLOUR_BINS)[:2]
+    >>> known = LegColours.unseen().updated(red)
+    >>> bool(colour(Likelihoods(), red, known) > colour(Likelihoods(), blue, known))
+    True
+    """
     distances_squared = 1 - jnp.sqrt(seen * jnp.stack([known.stable, known.wandering]) + 1e-8).sum(
         -1
     )
@@ -132,7 +161,9 @@ def travel(params: Likelihoods, stride: Stride, measured: Point, seconds: Scalar
     speed = jnp.sqrt(measured @ measured + 1e-8)
     ahead = (measured[0] * jnp.cos(stride.heading) + measured[1] * jnp.sin(stride.heading)) / speed
     facing = params.facing * ahead * speed**2 / (speed**2 + params.depth_spread**2)
-    return params.travel_rate * seconds * (facing - jnp.log1p((error**2).sum(-1) / 2))
+    telling = 1 - (1 - params.still_share) * stays_put(measured)
+    pace = telling * jnp.log1p((error**2).sum(-1) / 2)
+    return params.travel_rate * seconds * (facing - pace)
 
 
 def leg_points(body: Limbs) -> Float[Array, "points 2"]:

@@ -17,7 +17,14 @@ LogWeights = Float[Array, " particles"]
 def reweigh(
     log_weights: LogWeights, log_likelihoods: LogWeights
 ) -> tuple[LogWeights, Float[Array, ""]]:
-    """Bayes' rule (Li 2013, Eq. 4): the new weights, and the observation's log probability."""
+    """Bayes' rule (Li 2013, Eq. 4): the new weights, and the observation's log probability.
+
+        p(Δₜ | I₁..ₜ) ∝ p(Iₜ | Δₜ) ∫ p(Δₜ | Δₜ₋₁) p(Δₜ₋₁ | I₁..ₜ₋₁) dΔₜ₋₁
+
+    >>> log_weights, _ = reweigh(jnp.log(jnp.array([0.5, 0.5])), jnp.log(jnp.array([1.0, 3.0])))
+    >>> print(jnp.exp(log_weights).round(2))
+    [0.25 0.75]
+    """
     joint = log_weights + log_likelihoods
     evidence = jax.nn.logsumexp(joint)
     return joint - evidence, evidence
@@ -31,6 +38,10 @@ def resample(
     `draw` is uniform from 0 to 1. The weights come back equal, but each keeps the gradient of its
     parent's (Ścibior and Wood 2021). So the forward pass is the ordinary filter, and gradients
     estimate the true score.
+
+    >>> log_weights = jnp.log(jnp.array([0.0, 0.75, 0.25, 0.0]))
+    >>> resample(0.5, jnp.array([10, 20, 30, 40]), log_weights)[0].tolist()
+    [20, 20, 20, 30]
     """
     count = len(log_weights)
     weights = jnp.exp(lax.stop_gradient(log_weights))

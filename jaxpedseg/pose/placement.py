@@ -7,12 +7,13 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Box, Point, Scalar
-from jaxpedseg.parameters import Positive, Weight
+from jaxpedseg.parameters import Positive, Share, Weight
 from jaxpedseg.pose.dynamics import Stride
 from jaxpedseg.pose.likelihoods import Observed
 from jaxpedseg.pose.skeleton import HEAD, SPINE, Angles, Pose
 
 NARROWEST, WIDEST = 0.25, 0.55  # a walker's box, in heights
+LEG_ANGLES = ("hip", "knee", "ankle")
 _WAIST = 0.08  # body heights above and below the pelvis, in which the trunk is looked for
 _PRIOR_MASS = 0.05  # of that area: evidence that the pelvis is where it was expected
 
@@ -23,7 +24,10 @@ class Placement(NamedTuple):
     box_memory: Positive = 1.1  # s
     girth_memory: Positive = 4.4  # s
     posture_memory: Positive = 0.59  # s
-    stride_memory: Positive = 0.069  # s
+    crouch_memory: Positive = 0.4  # s
+    crouch: Share = 0.9  # of the legs' lasting difference from the gait, that is adopted
+    stride_memory: Positive = 0.044  # s
+    continuity: Share = 0.5  # of a jump of the gait, that is taken gradually
     shrinking: Weight = 0.8  # per second: a box that shrinks faster has lost sight of a part
     trunk_reach: Positive = 0.21  # body heights to either side, in which the trunk is looked for
 
@@ -42,9 +46,8 @@ class Style(NamedTuple):
     """Those differences that do not come and go with the stride."""
 
     def legs_exchanged(self) -> "Style":
-        return self._replace(
-            recent=self.recent._replace(hip=self.recent.hip[::-1], knee=self.recent.knee[::-1])
-        )
+        legs = {name: getattr(self.recent, name)[::-1] for name in LEG_ANGLES}
+        return self._replace(recent=self.recent._replace(**legs))
 
 
 def plain_style() -> Style:
@@ -86,24 +89,44 @@ def styled(expected: Pose, stride: Stride) -> Pose:
     )
 
 
+def continued(
+    params: Placement, style: Style, expected: Pose, before: Stride, now: Stride, dt: Scalar
+) -> Pose:
+    """Where the fit starts. If the particles have jumped to another gait, the limbs have not."""
+    foreseen = now._replace(phase=now.phase - now.cadence / 2 * dt)
+    share = params.continuity * jnp.exp(-dt / params.stride_memory)
+    angles = jax.tree.map(
+        lambda recent, was, would_be: recent + share * (was - would_be),
+        style.recent,
+        before.angles(),
+        foreseen.angles(),
+    )
+    return styled(expected._replace(angles=angles), now)
+
+
 def adapted(
     params: Placement, style: Style, pose: Pose, stride: Stride, box: Box, dt: Scalar
 ) -> Style:
     """Learn from a fitted pose, and fade towards the plain style."""
-    in_box, girth, posture, passing = (
+    in_box, girth, posture, crouch, passing = (
         jnp.exp(-dt / memory)
         for memory in (
             params.box_memory,
             params.girth_memory,
             params.posture_memory,
+            params.crouch_memory,
             params.stride_memory,
         )
     )
     found = jax.tree.map(jnp.subtract, pose.angles, stride.angles())
     habit = jax.tree.map(lambda angle: posture * angle, found)
-    habit = habit._replace(
-        hip=jnp.zeros(2), knee=jnp.zeros(2), shoulder=jnp.full(2, habit.shoulder.mean())
-    )
+    # Legs swing too much for one frame to tell a crouch, so theirs is an average, of both sides.
+    legs = {
+        name: crouch * getattr(style.habit, name)
+        + (1 - crouch) * params.crouch * getattr(found, name).mean()
+        for name in LEG_ANGLES
+    }
+    habit = habit._replace(**legs, shoulder=jnp.full(2, habit.shoulder.mean()))
     crown = pose.pelvis - jnp.array([0, HEAD + SPINE]) * pose.height
     return Style(
         offset=in_box * (crown - _top(box)) / box[3],

@@ -39,21 +39,25 @@ class Params(NamedTuple):
     uncertainty: Fixed[Uncertainty] = Uncertainty()
 
 
-# The paper's noises have no units. They are read as pixels and degrees a frame, at 25 frames a
-# second, for a person 640 pixels tall. Its step length is fixed, so speed changes by cadence.
+# The paper's noises have no units and its likelihoods no scale, so these were fitted. Its walker is
+# driven by the person's speed, which is their travel here.
 PAPER = (
     Config(fusion="sum", refinement_steps=0),
     Params(
         dynamics=Dynamics(
-            cadence_noise=3.5,
-            step_noise=0.0,
-            heading_noise=0.26,
-            knee_noise=0.7,
-            cadence_pull=0.0,
-            switch_rate=0.0,
+            phase_noise=0.0725,
+            cadence_noise=0.65,
+            step_noise=0.29,
+            heading_noise=1.27,
+            knee_noise=0.2,
+            switch_rate=3.4,
         ),
-        likelihoods=Likelihoods(travel_rate=0.0),
-        placement=Placement(trunk_reach=1e-3, box_memory=1e-3),  # the body keeps to its box
-        sides=Sides(rate=0.0),
+        likelihoods=Likelihoods(
+            colour_sharpness=46.0,
+            motion_sharpness=860.0,
+            silhouette_sharpness=455.0,
+            travel_rate=35.0,
+        ),
+        placement=Placement(trunk_reach=0.15, box_memory=1e-3, continuity=0.9, stride_memory=0.069),
     ),
 )

@@ -9,16 +9,12 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Point, Scalar
-from jaxpedseg.joints import JOINTS
-
-OTHER_SIDE = np.array([0, 1, *(index ^ 1 for index in range(2, len(JOINTS)))])
-"""Indexes `JOINTS` with left and right exchanged."""
-LANDMARKS = (*JOINTS, "left_toe", "right_toe")
 
 # An adult in shoes, in body heights.
 HEAD, SPINE, SHOULDER_DROP = 0.135, 0.365, 0.05
 UPPER_ARM, FOREARM = 0.165, 0.14
-THIGH, SHIN, ANKLE_HEIGHT, FOOT = 0.222, 0.222, 0.056, 0.1
+THIGH, SHIN, ANKLE_HEIGHT = 0.222, 0.222, 0.056
+SOLE, HEEL, TOE = 0.044, 0.033, 0.118  # below the ankle, behind it, and ahead of it
 SHOULDER_HALF_WIDTH, HIP_HALF_WIDTH = 0.088, 0.052
 LEG = THIGH + SHIN + ANKLE_HEIGHT
 _OUTWARD = np.array([1.0, -1.0], np.float32)
@@ -27,7 +23,7 @@ _OUTWARD = np.array([1.0, -1.0], np.float32)
 _TURN = np.array([np.diag([1, 0, -1]), np.fliplr(np.diag([1, 0, 1])), np.diag([0, 1, 0])], float)
 _product = partial(jnp.matmul, precision="highest")
 _TILT_AT_PELVIS, _TILT_PER_HEIGHT = 0.65, 0.7  # shares of `Pose.tilt`
-_FOOT_PITCH, _ANKLE_PLAY, _TOE_OUT = 1.2, 0.25, 0.1  # radians
+_TOE_OUT = 0.1  # radians
 
 
 class Angles(NamedTuple):
@@ -47,10 +43,12 @@ class Angles(NamedTuple):
     """Of the upper arm, forwards from the vertical."""
     elbow: Float[Array, "2"]
     arm_spread: Float[Array, "2"]
+    ankle: Float[Array, "2"]
+    """Dorsiflexion: of the toes, towards the shin."""
 
     @staticmethod
     def upright() -> "Angles":
-        return Angles(*[jnp.zeros(())] * 3, *[jnp.zeros(2)] * 6)
+        return Angles(*[jnp.zeros(())] * 3, *[jnp.zeros(2)] * 7)
 
     def sides_exchanged(self) -> "Angles":
         """The left limbs do what the right ones did. From the side, the outline hardly changes."""
@@ -73,8 +71,8 @@ class Pose(NamedTuple):
 
 
 @jax.jit  # so that it is traced once
-def landmarks(pose: Pose) -> Float[Array, "landmarks 3"]:
-    """x, y and nearness to the camera of each of `LANDMARKS`, in pixels."""
+def landmarks(pose: Pose) -> Float[Array, "joints 3"]:
+    """x, y and nearness to the camera of each of `JOINTS`, in pixels."""
     # Matrix products end XLA's fused loops, which would otherwise repeat the slow sines. Unlike
     # barriers, they also let it merge the calls on one pose.
     cos, sin = jnp.cos(pose.heading), jnp.sin(pose.heading)
@@ -92,7 +90,7 @@ def landmarks(pose: Pose) -> Float[Array, "landmarks 3"]:
 
 def joints(pose: Pose) -> Float[Array, "joints 2"]:
     """The image positions of `JOINTS`."""
-    return landmarks(pose)[: len(JOINTS), :2]
+    return landmarks(pose)[:, :2]
 
 
 def pelvis_height(angles: Angles) -> Float[Array, ""]:
@@ -101,12 +99,9 @@ def pelvis_height(angles: Angles) -> Float[Array, ""]:
     return reach.max() + ANKLE_HEIGHT
 
 
-def _in_body_frame(angles: Angles) -> Float[Array, "3 landmarks"]:
+def _in_body_frame(angles: Angles) -> Float[Array, "3 joints"]:
     """Forward, down and left of the pelvis, in body heights."""
-    shin = angles.hip - angles.knee
-    # The foot stays flat under a nearly upright shin, and turns with a shin that slants more.
-    foot = _FOOT_PITCH + shin - _ANKLE_PLAY * jnp.tanh(shin / _ANKLE_PLAY)
-    values = jnp.hstack([*angles, foot, 1.0])
+    values = jnp.hstack([*angles, 1.0])
     swing, spread = _product(values, _bone_angles().reshape(-1, len(values)).T).reshape(2, -1)
     # Each bone starts straight down, is swung forwards, and is then spread to the left. That gives
     # sin(swing) cos(spread), cos(swing) cos(spread) and sin(spread).
@@ -118,25 +113,27 @@ def _in_body_frame(angles: Angles) -> Float[Array, "3 landmarks"]:
 
 
 def _bone_angles() -> Float[np.ndarray, "2 bones values"]:
-    """Each bone's swing and spread, as sums of the fields of `Angles`, the feet's angles and 1."""
+    """Each bone's swing and spread, as sums of the fields of `Angles` and 1."""
     values = np.eye(18)
     (lean, sway, nod), one, outward = values[:3], values[-1], _OUTWARD[:, None]
-    hip, knee, legs, shoulder, elbow, arms, foot = values[3:-1].reshape(7, 2, -1)
-    arms, legs = outward * arms, outward * legs
-    swing = [-lean, -lean - nod, shoulder, shoulder + elbow, hip, hip - knee, foot]
-    spread = [-sway, -sway, arms, arms / 2, legs, legs, _TOE_OUT * outward * one]
+    hip, knee, legs, shoulder, elbow, arms, ankle = values[3:-1].reshape(7, 2, -1)
+    arms, legs, sole = outward * arms, outward * legs, hip - knee + ankle
+    foot = sole + np.pi / 2 * one
+    swing = [-lean, -lean - nod, shoulder, shoulder + elbow, hip, hip - knee, sole, foot]
+    spread = [-sway, -sway, arms, arms / 2, legs, legs, legs, _TOE_OUT * outward * one]
     return np.stack([np.vstack(swing), np.vstack(spread)])
 
 
-def _chain() -> tuple[Float[np.ndarray, "landmarks bones"], Float[np.ndarray, " landmarks"]]:
-    """How much of each bone leads from the pelvis to each landmark, and its offset to the left."""
-    bones = np.eye(13)  # the last is the unit step to the left
+def _chain() -> tuple[Float[np.ndarray, "joints bones"], Float[np.ndarray, " joints"]]:
+    """How much of each bone leads from the pelvis to each joint, and its offset to the left."""
+    bones = np.eye(15)  # the last is the unit step to the left
     spine, head = bones[:2]
-    upper_arm, forearm, thigh, shin, foot = bones[2:12].reshape(5, 2, -1)
-    outward = np.outer(_OUTWARD, bones[12])
+    upper_arm, forearm, thigh, shin, sole, foot = bones[2:-1].reshape(6, 2, -1)
+    outward = np.outer(_OUTWARD, bones[-1])
     neck = -SPINE * spine
     shoulder = neck + SHOULDER_DROP * spine + SHOULDER_HALF_WIDTH * outward
     arm = np.cumsum([shoulder, UPPER_ARM * upper_arm, FOREARM * forearm], 0)
-    leg = np.cumsum([HIP_HALF_WIDTH * outward, THIGH * thigh, SHIN * shin, FOOT * foot], 0)
-    chain = np.vstack([neck - HEAD * head, neck, *arm, *leg])
-    return chain[:, :12], chain[:, 12]
+    leg = np.cumsum([HIP_HALF_WIDTH * outward, THIGH * thigh, SHIN * shin], 0)
+    feet = leg[-1] + SOLE * sole + np.stack([-HEEL * foot, TOE * foot])
+    chain = np.vstack([neck - HEAD * head, neck, *arm, *leg, *feet.swapaxes(0, 1)])
+    return chain[:, :-1], chain[:, -1]

@@ -86,7 +86,7 @@ def corrected(
         fused = jnp.log(jnp.exp(scores - scores.max(0)) @ weights + 1e-30)
     if observed.heatmaps is not None:
         posed = jax.vmap(lambda stride: joints(styled(expected, stride)))(particles.strides)
-        fused += heatmaps.log_likelihoods(params.heatmaps, observed.heatmaps, posed).max(1)
+        fused += heatmaps.log_likelihoods(params.heatmaps, observed.heatmaps, posed)[:, :2].max(1)
     if (keypoints := observed.keypoints) is not None:
         # Which leg is which is no business of the particles'.
         fused -= jax.vmap(

@@ -5,18 +5,17 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, PRNGKeyArray
+from jaxtyping import Array, Float, PRNGKeyArray
 
 from jaxpedseg.arrays import Box, Point, Scalar
 from jaxpedseg.pose import heatmaps, likelihoods, placement, sides, swarm
 from jaxpedseg.pose.body import limbs
 from jaxpedseg.pose.confidence import expected_errors
-from jaxpedseg.pose.dynamics import Stride
 from jaxpedseg.pose.keypoints import misfits
 from jaxpedseg.pose.likelihoods import LegColours, Observed
 from jaxpedseg.pose.refine import Fit, refine
 from jaxpedseg.pose.settings import Config, Params
-from jaxpedseg.pose.skeleton import Angles, Pose, joints
+from jaxpedseg.pose.skeleton import Pose, joints
 from jaxpedseg.pose.travel import Travel
 
 
@@ -41,12 +40,16 @@ class Observation(NamedTuple):
 
 class Output(NamedTuple):
     pose: Pose
+    joints: Float[Array, "joints 2"]
+    """Those of the pose, each moved to where the heatmaps show it."""
     phase: Float[Array, ""]
     """Strides since a strike of the left heel."""
     errors: Float[Array, " joints"]
     """Each joint's expected error, in body heights."""
-    exchanged: Bool[Array, ""]
-    """Toggles whenever left and right trade names, so that earlier frames can follow suit."""
+    naming: sides.Naming
+    """As it stood before this frame."""
+    sides_evidence: Float[Array, ""]
+    """This frame's log odds that left and right have their true names."""
 
 
 def init(
@@ -83,9 +86,20 @@ def step(
         config, params, particles, observed, expected, state.colours, travelled
     )
 
-    mean, twin = particles.mean, sides.twin(params.sides, particles.mean, velocity)
-    observed, named = _keypoints_to_suit(params, observed, placement.styled(expected, mean))
-    fit, advantage = _fit_both(config, params, observed, expected, state.style, mean, twin)
+    mean = particles.mean
+    observed, given = _keypoints_to_suit(params, observed, placement.styled(expected, mean))
+    prior = placement.continued(
+        params.placement, state.style, expected, state.particles.mean, mean, dt
+    )
+    fit = _fit(config, params, observed, prior)
+    points, heard = joints(fit.pose), jnp.zeros(2)
+    if observed.heatmaps is not None:
+        as_named, *others = heatmaps.log_likelihoods(params.heatmaps, observed.heatmaps, points)
+        heard = as_named - jnp.stack(others)
+        points = heatmaps.drawn(
+            params.heatmaps, observed.heatmaps, points, heard[0] < 0, fit.pose.height
+        )
+    for_limbs, for_sides = sides.evidence(params.sides, heard, fit.near_foot, dt)
     errors = expected_errors(
         params.uncertainty, observed, fit, particles.strides, jnp.exp(particles.log_weights)
     )
@@ -94,13 +108,14 @@ def step(
     colours = state.colours.updated(
         likelihoods.leg_histogram(observed, likelihoods.leg_points(limbs(fit.pose)))
     )
-    naming = sides.reconsidered(params.sides, state.naming, advantage, dt, named)
+    naming = sides.reconsidered(params.sides, state.naming, for_limbs, given)
+    turn = sides.heading_of_travel(params.sides, mean, velocity) - mean.heading
     particles, style = jax.tree.map(
         lambda kept, other: jnp.where(naming.exchanged == state.naming.exchanged, kept, other),
         (particles, style),
-        (swarm.half_a_stride_on(particles, twin.heading - mean.heading), style.legs_exchanged()),
+        (swarm.half_a_stride_on(particles, turn), style.legs_exchanged()),
     )
-    output = Output(fit.pose, mean.phase, errors, state.naming.exchanged)
+    output = Output(fit.pose, points, mean.phase, errors, state.naming, for_sides)
     return State(particles, style, box, travel, colours, naming), output
 
 
@@ -117,34 +132,16 @@ def _keypoints_to_suit(params: Params, observed: Observed, pose: Pose) -> tuple[
     return observed._replace(keypoints=keypoints), exchanged - as_named
 
 
-def _fit_both(
-    config: Config,
-    params: Params,
-    observed: Observed,
-    expected: Pose,
-    style: placement.Style,
-    stride: Stride,
-    twin: Stride,
-) -> tuple[Fit, Scalar]:
-    """The fit from a stride, and by how many nats its legs beat those of the fit from its twin."""
-
-    def fit(stride: Stride, posture: Angles) -> Fit:
-        prior = placement.styled(expected._replace(angles=posture), stride)
-        targets, named = [], jnp.zeros(())
-        if observed.keypoints is not None:
-            precision = observed.keypoints.known / (params.prior_sigma.keypoint * prior.height) ** 2
-            targets.append((observed.keypoints.points, precision))
-        if observed.heatmaps is not None:
-            posed = joints(prior)
-            named, other = heatmaps.log_likelihoods(params.heatmaps, observed.heatmaps, posed)
-            targets.append(
-                heatmaps.targets(
-                    params.heatmaps, observed.heatmaps, posed, other > named, prior.height
-                )
-            )
-        found = refine(params.prior_sigma, observed, prior, config.refinement_steps, targets)
-        return found._replace(leg_misfit=found.leg_misfit - params.heatmaps.naming * named)
-
-    starts = (stride, style.recent), (twin, style.legs_exchanged().recent)
-    fits = jax.vmap(fit)(*jax.tree.map(lambda *both: jnp.stack(both), *starts))
-    return jax.tree.map(lambda leaf: leaf[0], fits), fits.leg_misfit[1] - fits.leg_misfit[0]
+def _fit(config: Config, params: Params, observed: Observed, prior: Pose) -> Fit:
+    """To the outline, the heatmaps and any given joints."""
+    targets = []
+    if observed.keypoints is not None:
+        precision = observed.keypoints.known / (params.prior_sigma.keypoint * prior.height) ** 2
+        targets.append((observed.keypoints.points, precision))
+    if observed.heatmaps is not None:
+        posed = joints(prior)
+        named, other, _ = heatmaps.log_likelihoods(params.heatmaps, observed.heatmaps, posed)
+        targets.append(
+            heatmaps.targets(params.heatmaps, observed.heatmaps, posed, other > named, prior.height)
+        )
+    return refine(params.prior_sigma, observed, prior, config.refinement_steps, targets)

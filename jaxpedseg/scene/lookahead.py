@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxpedseg import person, pose
+from jaxpedseg.pose import sides
 from jaxpedseg.scene import tracks
 from jaxpedseg.scene.model import Config, Params, Record
 from jaxpedseg.scene.people import People
@@ -14,6 +16,8 @@ from jaxpedseg.scene.people import People
 REACH = 5  # frames to either side that can enter a smoothed pose
 FLIPPED = -0.1  # the product of two headings' sines below which they face opposite ways in depth
 STEADY = 0.7  # the cosine of a turn beyond which two poses are not averaged
+GIVEN = 50.0  # the log odds of the sides of given joints
+_SIDED = np.flatnonzero(np.arange(len(pose.JOINTS)) != pose.OTHER_SIDE)
 
 
 class State(NamedTuple):
@@ -80,7 +84,7 @@ def step(
         ids=jnp.where(valids[REACH], ids, 0),
         boxes=boxes,
         confidence=ahead.confidence[0],
-        joints=jnp.where(known[..., None], given, jax.vmap(pose.joints)(now.pose)),
+        joints=jnp.where(known[..., None], given, jax.vmap(pose.joints)(now.pose) + now.offsets),
         joint_confidence=jnp.where(known, 1, now.joint_confidence),
         joint_visible=now.joint_visible,
         heading=jnp.asarray(now.pose.heading),
@@ -88,6 +92,8 @@ def step(
         knee_flexion=angles.knee,
         stance=(now.phase % 1 >= 0.5).astype(int),
         visible_share=now.visible_share,
+        sides_confidence=sides.confidence(now.sides_odds),
+        sides_evidence=jnp.where(known[:, _SIDED].any(1), GIVEN, now.sides_evidence),
     )
     return state, people
 
@@ -119,13 +125,20 @@ def _with_hindsight(
     # Angles mean something else once the heading has jumped.
     weights *= jnp.cos(turned[: len(weights)]) > STEADY
     weights /= weights.sum()
-    smooth = jax.tree.map(
-        lambda leaf: jnp.tensordot(weights, leaf[: len(weights)], 1, precision="highest"), poses
+    offsets = jnp.where(
+        renamed[:, None, None], figures.offsets[:, pose.OTHER_SIDE], figures.offsets
+    )
+    smooth, offsets = jax.tree.map(
+        lambda leaf: jnp.tensordot(weights, leaf[: len(weights)], 1, precision="highest"),
+        (poses, offsets),
     )
     now = jax.tree.map(lambda leaf: leaf[REACH], figures)
     order = jnp.where(renamed[REACH], pose.OTHER_SIDE, jnp.arange(len(pose.JOINTS)))
     return now._replace(
         pose=smooth,
+        offsets=offsets,
+        sides_odds=figures.sides_odds[latest],
+        sides_evidence=now.sides_evidence * (1 - 2 * renamed[REACH]),
         phase=now.phase + 0.5 * renamed[REACH],
         joint_confidence=now.joint_confidence[order],
         joint_visible=now.joint_visible[order],

@@ -24,3 +24,7 @@ class People(NamedTuple):
     stance: Int[Array, " slots"]
     """The leg that carries the weight: 0 left, 1 right."""
     visible_share: Float[Array, " slots"]
+    sides_confidence: Float[Array, " slots"]
+    """The chance that left and right have their true names."""
+    sides_evidence: Float[Array, " slots"]
+    """What this frame alone adds to the log odds of that."""

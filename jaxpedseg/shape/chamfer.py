@@ -47,7 +47,15 @@ def chamfer_distances(
     inward: Int[Array, " points"],
     slack: tuple[int, int],
 ) -> Float[Array, "down across"]:
-    """d(S, E, p) for every whole-pixel shift p of up to `slack` (rows, columns) either way."""
+    """d(S, E, p) for every whole-pixel shift p of up to `slack` (rows, columns) either way.
+
+        d(S, E, p) = 1/|S| Σ cost(s + p, normal of s)        over the points s of the outline S
+
+    >>> edges = jnp.zeros((DIRECTIONS, 9, 9)).at[:, :, 5].set(1)  # in column 5
+    >>> costs = point_costs(edges, reach=3, alpha=9.0, turn=0.0)
+    >>> chamfer_distances(costs, jnp.array([[4.0, 4.0]]), jnp.array([0]), (0, 2)).tolist()
+    [[3.0, 2.0, 1.0, 0.0, 1.0]]
+    """
     size = (1, 2 * slack[0] + 1, 2 * slack[1] + 1)
     x, y = jnp.rint(outline).astype(jnp.int32).T
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from jaxpedseg.archives import read_arrays
-from jaxpedseg.pose import JOINTS
+from jaxpedseg.joints import BODY
 from jaxpedseg.shape.templates import CANVAS, POINTS, Templates
 from jaxpedseg.shape.tree import Tree
 
@@ -39,7 +39,7 @@ def load_tree(path: str | os.PathLike[str]) -> Tree:
     count, nodes = (np.size(arrays.get(name, ())) for name in ("phase", "prototype"))
     shapes = {
         "masks": (count, *CANVAS),
-        "joints": (count, len(JOINTS), 2),
+        "joints": (count, len(BODY), 2),
         "outline": (count, POINTS, 2),
         "inward": (count, POINTS),
         **dict.fromkeys(("phase", "heading", "step_length"), (count,)),

@@ -7,7 +7,7 @@ from jaxtyping import Float, Int, UInt8
 from numpy.typing import ArrayLike
 
 from jaxpedseg.image import ORIENTATIONS
-from jaxpedseg.pose import JOINTS
+from jaxpedseg.joints import BODY, JOINTS
 
 CANVAS = (76, 64)
 """Rows and columns of the picture in which templates are stored and matched."""
@@ -22,7 +22,8 @@ class Templates(NamedTuple):
     """One row per template. Points are (x, y) on the canvas."""
 
     masks: UInt8[np.ndarray, "templates rows columns"]
-    joints: Float[np.ndarray, "templates joints 2"]
+    joints: Float[np.ndarray, "templates 14 2"]
+    """Without heels and toes."""
     outline: Float[np.ndarray, "templates points 2"]
     inward: Int[np.ndarray, "templates points"]
     """The normal into the body at each point, in `DIRECTIONS`ths of a turn from x towards y."""
@@ -44,9 +45,11 @@ def make_templates(
     """Align and scale masks of any size, with their joints, and trace them."""
     masks = [_as_shares(mask, index) for index, mask in enumerate(masks)]  # type: ignore[arg-type]
     joints, count = np.asarray(joints, np.float32), len(masks)
-    if not count or joints.shape != (count, len(JOINTS), 2) or not np.isfinite(joints).all():
+    if joints.shape[1:2] == (len(JOINTS),):
+        joints = joints[:, : len(BODY)]
+    if not count or joints.shape != (count, len(BODY), 2) or not np.isfinite(joints).all():
         raise ValueError(
-            f"expected one or more masks, and finite joints of shape ({count}, {len(JOINTS)}, 2); "
+            f"expected one or more masks, and finite joints of shape ({count}, {len(BODY)}, 2); "
             f"the joints have shape {joints.shape}"
         )
     masks, joints = zip(*map(_normalise, masks, joints), strict=True)

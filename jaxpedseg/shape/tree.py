@@ -40,8 +40,9 @@ def build_tree(
 
     `masks` holds a 2-D array for each, of any size: integers that are 0 outside the person, or
     floats from 0 to 1. `joints` is (people, 14, 2): x and y in that mask's pixels, in the order of
-    `pose.JOINTS`. `phase`, `heading` and `step_length` have a value for each person or one for all,
-    and come back with a match. Each node is cut into `branches` parts.
+    `pose.JOINTS`; heels and toes may follow, and are left out. `phase`, `heading` and `step_length`
+    have a value for each person or one for all, and come back with a match. Each node is cut into
+    `branches` parts.
     """
     if branches < 2:
         raise ValueError(f"branches must be 2 or more, not {branches}")
@@ -90,6 +91,10 @@ def normalised_cut(distances: np.ndarray, parts: int) -> list[np.ndarray]:
 
     Affinity is a Gaussian of distance. The leading solutions of W x = λ D x place each item on a
     sphere, where k-means separates the sets.
+
+    >>> places = np.array([0.0, 0.1, 0.2, 5.0, 5.1])
+    >>> sorted(part.tolist() for part in normalised_cut(abs(places - places[:, None]), 2))
+    [[0, 1, 2], [3, 4]]
     """
     count = len(distances)
     if count <= parts:

@@ -28,7 +28,7 @@ phases, headings = st.floats(0, 1), st.floats(-np.pi, np.pi)
 
 @given(phases, headings)
 def test_bones_keep_their_length(phase, heading):
-    at = dict(zip(skeleton.LANDMARKS, np.array(points(phase, heading, 0.0)) / 110, strict=True))
+    at = dict(zip(pose.JOINTS, np.array(points(phase, heading, 0.0)) / 110, strict=True))
     lengths = [
         np.linalg.norm(at[f"{side}_{upper}"] - at[f"{side}_{lower}"])
         for side in SIDES

@@ -35,7 +35,7 @@ def test_the_true_pose_is_likeliest_and_exchanged_limbs_are_told():
     truth, other = walker(0.05, 0.0), walker(0.3, 0.0)
     poses = np.stack([truth, truth[OTHER_LIMB], other])
     found = jax.jit(heatmaps.log_likelihoods)(HEAT, peaks_at(truth), poses)
-    np.testing.assert_allclose(found[0], found[1, ::-1], rtol=1e-5)
+    np.testing.assert_allclose(found[0, :2], found[1, 1::-1], rtol=1e-5)
     assert found[0, 0] > max(found[0, 1], *found[2]) + 3
 
 

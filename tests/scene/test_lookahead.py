@@ -22,7 +22,7 @@ def report(hips, exchanged):
             pose=blank.figures.pose._replace(angles=angles),
             exchanged=exchanged[index][None],
             keypoints=pose.Keypoints(
-                jnp.full((1, 14, 2), index**2.0), jnp.arange(14)[None] == WRIST
+                jnp.full((1, 18, 2), index**2.0), jnp.arange(18)[None] == WRIST
             ),
         )
         record = scene.Record(tracks, figures, 0.04)

@@ -97,7 +97,7 @@ def test_confidence_drops_where_the_image_shows_nothing():
     clip = film((0.0, 0.15, 0.95), (2.6, 0.85, 0.95), frames=60)
     frames = clip.frames.copy()
     frames[:, 112:, 90:] = 90  # a wall that hides the legs in the second half
-    confidence = field(follow(frames, clip.boxes[:, 0])[1], "joint_confidence")[:, -2:]
+    confidence = field(follow(frames, clip.boxes[:, 0])[1], "joint_confidence")[:, 12:]
     assert confidence[45:].mean() < 0.8 * confidence[8:22].mean()
 
 

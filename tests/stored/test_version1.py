@@ -28,9 +28,10 @@ def test_a_result_has_its_masks_people_joints_and_mattes():
 
     rows = np.loadtxt(STORED / "result/joints.csv", delimiter=",", skiprows=1, usecols=(4, 5, 6, 7))
     people = [(frame, person) for frame in result for person in frame.people]
-    found = [np.c_[p.joints, p.joint_confidence, p.joint_visible] for _, p in people]
+    found = [np.c_[p.joints, p.joint_confidence, p.joint_visible][:14] for _, p in people]
     np.testing.assert_allclose(np.concatenate(found), rows, atol=1e-4)
     for frame, person in people:
+        assert np.isnan(person.joints[14:]).all(), "it has no heels and toes"
         own = frame.mask[person.matte.region] == person.label
         assert metrics.overlap(own, person.matte.alpha > 0.5).f_measure > 0.8
 
