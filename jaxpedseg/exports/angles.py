@@ -1,73 +1,119 @@
-"""For each person, a table and a plot of their flexion and heel strikes; and a summary of all."""
+"""Gait: a table, a plot and a page for each person, and tables of everyone's strides."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import csv
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from jaxpedseg.exports.gait import Gait, plot
 from jaxpedseg.exports.job import Job
-from jaxpedseg.io.errors import log
-from jaxpedseg.joints import JOINTS, SIDES
-from jaxpedseg.results.folder import checksum
-from jaxpedseg.results.rows import JOINTS_FILE
+from jaxpedseg.gait.analysis import ANGLES, UNITS, Gait, gaits_in
+from jaxpedseg.gait.page import page
+from jaxpedseg.gait.plot import plot
+from jaxpedseg.gait.strides import Stride
+from jaxpedseg.joints import SIDES
 
-_FLEXIONS = ",".join(f"{side}_{joint}_flexion" for joint in ("hip", "knee") for side in SIDES)
-_HEADER = f"frame,time,{_FLEXIONS},heading,confidence,heel_strike,heel_strike_time,cadence\n"
-_SUMMARY = "id,start,end,heel_strikes,cadence,left_step_time,right_step_time\n"
-_KNEES_AND_ANKLES = slice(JOINTS.index("left_knee"), None)
+_STRIDE = Stride._fields[1:-1]
+_HIP_AND_KNEE = [f"{side}_{joint}_flexion" for joint in ANGLES[:2] for side in SIDES]
+_FRAME = (
+    *("frame", "time", *_HIP_AND_KNEE, "heading", "confidence"),
+    *("heel_strike", "heel_strike_time", "cadence", "toe_off", "toe_off_time"),
+    *(f"{side}_ankle_flexion" for side in SIDES),
+)
+_TABLES = {
+    "summary": (
+        *("id", "start", "end", "heel_strikes", "cadence", "left_step_time", "right_step_time"),
+        *("sides_confidence", "notes"),
+    ),
+    "figures": (
+        *("id", "figure", "unit"),
+        *(f"{side}_{what}" for what in ("mean", "sd", "count") for side in SIDES),
+        *("asymmetry", "reason"),
+    ),
+    "strides": ("id", "stride", "side", *_STRIDE),
+    "curves": ("id", "stride", "side", "joint", *range(101)),
+}
 
 
 def write(job: Job, folder: Path) -> None:
-    _warn_of_corrected_joints(job)
-    summary = {}
-    job.counts.update({"people": 0, "heel strikes": 0})
-    for person, gait in _gaits(job):
-        (folder / f"{person}.csv").write_text(_HEADER + "".join(_rows(gait)))
-        plot(gait, f"Person {person}").savefig(folder / f"{person}.png")
-        figures = _cells([gait.cadence()], 1), _cells(map(gait.step_time, (0, 1)), 3)
-        span = _cells(gait.time[[0, -1]], 3)
-        summary[person] = f"{person},{span},{len(gait.strikes)},{','.join(figures)}\n"
-        job.counts.update({"people": 1, "heel strikes": len(gait.strikes)})
-    (folder / "summary.csv").write_text(_SUMMARY + "".join(summary[i] for i in sorted(summary)))
+    job.counts.update({"people": 0, "heel strikes": 0, "strides": 0})
+    summaries = {}
+    with ExitStack() as stack:
+
+        def table(name: object, header: tuple, within: ExitStack = stack) -> Any:
+            file = within.enter_context((folder / f"{name}.csv").open("w", newline=""))
+            (writer := csv.writer(file, lineterminator="\n")).writerow(header)
+            return writer
+
+        summary, figures, strides, curves = (table(*each) for each in _TABLES.items())
+        for person, gait in gaits_in(
+            job.frames, job.last_frames, job.footage.about, job.height, job.fps
+        ):
+            with ExitStack() as own:
+                table(person, _FRAME, own).writerows(_frames(gait))
+            plot(gait, f"Person {person}").savefig(folder / f"{person}.png")
+            (folder / f"{person}.html").write_text(page(person, gait, job.footage), "utf-8")
+            summaries[person] = _summary(gait)
+            figures.writerows([person, *row] for row in _figures(gait))
+            for number, stride in enumerate(gait.strides, 1):
+                name, values = (person, number, stride.side), stride[1:-1]
+                strides.writerow([*name, *_times(gait, values[:2]), *_cells(values[2:], 3)])
+                for joint, curve in zip(ANGLES, stride.curves, strict=True):
+                    curves.writerow([*name, joint, *_cells(curve, 1)])
+            counts = {"people": 1, "heel strikes": len(gait.steps), "strides": len(gait.strides)}
+            job.counts.update(counts)
+        summary.writerows([person, *summaries[person]] for person in sorted(summaries))
 
 
-def _gaits(job: Job) -> Iterator[tuple[int, Gait]]:
-    """Each person's as soon as they have left, so that only those in sight are held."""
-    tracks: dict[int, list[tuple[float, ...]]] = defaultdict(list)
-    for frame in job.frames:
-        for person in frame.people:
-            flexion = *person.hip_flexion, *person.knee_flexion
-            confidence = np.nan_to_num(person.joint_confidence[_KNEES_AND_ANKLES], nan=1).mean()
-            if np.isfinite(flexion).all():
-                row = frame.number, frame.time, *flexion, person.heading, confidence
-                tracks[person.id].append(row)
-        for gone in [i for i in tracks if job.last_frames[i] <= frame.number]:
-            yield gone, _gait(tracks.pop(gone))
-    yield from ((person, _gait(rows)) for person, rows in tracks.items())
+def _summary(gait: Gait) -> list[object]:
+    return [
+        *_times(gait, gait.track.time[[0, -1]]),
+        len(gait.steps),
+        *_cells([gait.cadence], 1),
+        *_cells([*map(gait.median_step_time, SIDES), gait.sides_confidence], 3),
+        "; ".join(gait.notes),
+    ]
 
 
-def _gait(rows: list[tuple[float, ...]]) -> Gait:
-    frames, time, *flexion, heading, confidence = np.array(rows, float).T
-    legs = np.transpose(flexion).reshape(-1, 2, 2)
-    return Gait.of(frames.astype(int), time, legs, heading, confidence)
+def _figures(gait: Gait) -> Iterator[list[object]]:
+    for name, figure in gait.figures.items():
+        values = _cells([*figure.mean, *figure.spread], 1 if UNITS[name] == "degrees" else 3)
+        asymmetry = _cells([figure.asymmetry], 1)
+        yield [name, UNITS[name], *values, *figure.counts, *asymmetry, figure.reason]
 
 
-def _rows(gait: Gait) -> Iterator[str]:
-    strikes = {strike.row: f"{SIDES[strike.side]},{strike.time:.3f}" for strike in gait.strikes}
-    for row, cadence in enumerate(gait.cadences()):
-        moment = f"{gait.frames[row]},{gait.time[row]:.6f}"
-        angles = _cells([*gait.flexion[row].flat, gait.heading[row]], 1)
-        steps = f"{strikes.get(row, ',')},{_cells([cadence], 1)}"
-        yield f"{moment},{angles},{gait.confidence[row]:.2f},{steps}\n"
+def _frames(gait: Gait) -> Iterator[list[object]]:
+    track = gait.track
+    middles = (track.time[1:] + track.time[:-1]) / 2
+
+    def by_row(events: list[tuple[float, str]]) -> dict[int, list[str]]:
+        return {int(np.searchsorted(middles, t)): [side, *_times(gait, [t])] for t, side in events}
+
+    strikes = by_row([(step.heel_strike, step.side) for step in gait.steps])
+    offs = by_row([(time, SIDES[side]) for time, side in gait.toe_offs])
+    cadences = np.full(len(track.time), np.nan)
+    for before, step in pairwise(gait.steps):
+        first, last = np.searchsorted(middles, [before.heel_strike, step.heel_strike]) + 1
+        cadences[first:last] = 60 / step.step_time
+    for row, (hips, knees, ankles) in enumerate(gait.flexion):
+        yield [
+            track.frames[row],
+            *_times(gait, [track.time[row]], 6),
+            *_cells([*hips, *knees, track.heading[row]], 1),
+            *_cells([track.confidence[row]], 2),
+            *strikes.get(row, ("", "")),
+            *_cells([cadences[row]], 1),
+            *offs.get(row, ("", "")),
+            *_cells(ankles, 1),
+        ]
 
 
-def _cells(values: Iterable[float], digits: int) -> str:
-    return ",".join("" if np.isnan(value) else f"{value:.{digits}f}" for value in values)
+def _times(gait: Gait, times: Any, digits: int = 3) -> list[str]:
+    return _cells([time if gait.timed else np.nan for time in times], digits)
 
 
-def _warn_of_corrected_joints(job: Job) -> None:
-    written, folder = job.result.record.get("files", {}).get(JOINTS_FILE), job.result.folder
-    if written and folder and (file := folder / JOINTS_FILE).exists() and checksum(file) != written:
-        log.warning(f"{JOINTS_FILE} was edited, but the angles are those of people.csv")
+def _cells(values: Any, digits: int) -> list[str]:
+    return ["" if np.isnan(value) else f"{value:.{digits}f}" for value in values]
