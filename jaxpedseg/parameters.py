@@ -70,6 +70,29 @@ def declared(params: type, tunable: bool = True) -> dict[str, Declaration]:
     return leaves
 
 
+def declaration(params: type, name: str) -> Declaration:
+    """Of a leaf. Those in a dictionary have the declaration of the field that holds it."""
+    leaves = declared(params)
+    return leaves.get(name) or leaves[name.rsplit(".", 2)[0]]
+
+
+def in_range(params: Any, defaults: Any) -> Any:
+    """With each stray value at the end of its range, or if that is open, at 1% of its default."""
+    usual = named(defaults)
+
+    def mended(name: str, value: Scalar) -> Scalar:
+        allowed = declaration(type(params), name).range
+        if allowed is Range.POSITIVE:
+            return jnp.where(jnp.asarray(value) > 0, value, jnp.asarray(usual[name]) / 100)
+        if allowed is Range.ANY:
+            return value
+        top = 1 if allowed is Range.SHARE else jnp.inf
+        return jnp.where((value >= 0) & (value <= top), value, jnp.clip(value, 0, top))
+
+    values = (mended(*pair) for pair in named(params).items())
+    return jax.tree.unflatten(jax.tree.structure(params), values)
+
+
 def named(params: Any) -> dict[str, Any]:
     """Every leaf's value, by its dotted name."""
     return {

@@ -41,6 +41,14 @@ def bayes(params: Params, evidence: Plane) -> Plane:
 
     The paper visits pixels in order. Here a first parallel pass labels every pixel by the fixed
     threshold (Eq. 17), softly, and a second counts those labels to set each pixel's own.
+
+        foreground if  likelihood ratio > T (1 + P(neighbours) - P(median neighbours))^(-ε)
+
+    where P = exp(-B sides - C corners) counts the background among the eight neighbours.
+
+    >>> speck = jnp.full((5, 5), -9.0).at[2, 2].set(1)
+    >>> bool((bayes(Params(), speck) < 0).all())
+    True
     """
     fixed = evidence - params.log_threshold
     rows, columns = evidence.shape

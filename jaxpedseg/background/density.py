@@ -53,7 +53,15 @@ def gaussian(offset: Array, variance: Array) -> Array:
 
 
 def density(modes: Modes, colour: Colours, noise: Sequence[Plane | float] = (0, 0, 0)) -> Plane:
-    """Eq. 1, as a normalised mixture. `noise` is added to the variance of every mode."""
+    """Eq. 1, as a normalised mixture. `noise` is added to the variance of every mode.
+
+        f(x) = Σ ωᵢ exp(-D²(x, pᵢ, Cᵢ) / 2) / √det(2πCᵢ)
+
+    >>> black = jnp.zeros((3, 1, 1))
+    >>> modes = single_mode(2, black, black + 1 / (2 * np.pi))
+    >>> print(density(modes, black).round(3))
+    [[1.]]
+    """
 
     # Plane by plane and over a common denominator: one loop, with no division in it.
     def term(slot: int) -> Plane:
@@ -72,6 +80,13 @@ def observe(modes: Modes, colour: Colours, rate: Plane, bandwidth: Array, reach:
     The kernel, of variance `bandwidth`, joins the nearest mode if that is within `reach` (ε)
     standard deviations (Eq. 15), and otherwise replaces the lightest. Where the rate is zero,
     not a bit changes.
+
+        fₜ(x) = α fₜ₋₁(x) + (1 - α) N(x; colour, bandwidth)
+
+    >>> black = jnp.zeros((3, 1, 1))
+    >>> modes = single_mode(2, black, black + 0.01)
+    >>> observe(modes, black + 1, jnp.full((1, 1), 0.25), 0.01, 3.5).weight.ravel().tolist()
+    [0.75, 0.25]
     """
     offset = colour - modes.mean
     distance = barrier(

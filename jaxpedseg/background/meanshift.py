@@ -14,7 +14,13 @@ Points = Float[Array, "points 3 rows columns"]
 
 
 def mean_shift(modes: Modes, points: Points, steps: int) -> Points:
-    """Eq. 3 to 5: climb the density from each point, by p ← (Σ ζᵢ Cᵢ⁻¹)⁻¹ Σ ζᵢ Cᵢ⁻¹ pᵢ."""
+    """Eq. 3 to 5: climb the density from each point, by p ← (Σ ζᵢ Cᵢ⁻¹)⁻¹ Σ ζᵢ Cᵢ⁻¹ pᵢ.
+
+    >>> ones = jnp.ones((2, 3, 1, 1))
+    >>> modes = Modes(ones[:, 0] / 2, ones.at[0].set(-1) / 4, ones)  # at -0.25 and 0.25
+    >>> bool(abs(mean_shift(modes, modes.mean, 9)).max() < 1e-3)
+    True
+    """
 
     def climb(points: Points, _: None) -> tuple[Points, None]:
         offset = modes.mean[:, None] - points
@@ -31,6 +37,8 @@ def curvature(modes: Modes, points: Points, members: Array | float = 1.0) -> Poi
     """Eq. 6: the diagonal of the density's Hessian at each point.
 
     `members`, of shape (slots, points, rows, columns), limits which modes count for each point.
+
+    H = Σ ωᵢ N(p; pᵢ, Cᵢ) ((p - pᵢ)² / Cᵢ - 1) / Cᵢ
     """
     offset, variance = modes.mean[:, None] - points, modes.variance[:, None]
     height = barrier(members * modes.weight[:, None] * gaussian(offset, variance))
@@ -41,6 +49,11 @@ def variance_from_curvature(weight: Array, hessian: Points) -> Points:
     """Eq. 7: the variance of the Gaussian of this weight whose peak has this (negative) Hessian.
 
     With P = -H⁻¹ it is ω^(2/5) P / det(2πP)^(1/5), here in logarithms because det P underflows.
+
+    >>> ones = jnp.ones((1, 3, 1, 1))
+    >>> modes = Modes(ones[:, 0], ones, 4 * ones)
+    >>> print(variance_from_curvature(modes.weight, curvature(modes, ones)).ravel().round(3))
+    [4. 4. 4.]
     """
     log_p = -jnp.log(-hessian)
     log_det = sum(log_p[:, c] for c in range(3)) + 3 * math.log(2 * math.pi)
@@ -52,6 +65,11 @@ def merge(modes: Modes, steps: int, tolerance: Scalar, floor: Array) -> Modes:
 
     Peaks are the same within `tolerance` standard deviations. The freed slots get weight zero,
     no variance falls below `floor`, and a mode that is alone on its peak is left as it is.
+
+    >>> ones = jnp.ones((2, 3, 1, 1))
+    >>> modes = Modes(ones[:, 0] / 2, ones.at[0].set(-1) / 4, ones)  # at -0.25 and 0.25
+    >>> merge(modes, 3, 0.5, 0.0).weight.ravel().tolist()
+    [1.0, 0.0]
     """
     peaks = mean_shift(modes, modes.mean, steps)
     members = _groups(modes, peaks, tolerance)

@@ -200,8 +200,12 @@ PAPER = (
         align=False, exposure=False, shadows=False, texture=False, context=False, selective=False
     ),
     Params(
+        learning_rate=0.005,
+        rare_weight=3.0,
+        foreground_level=-3.7,
+        balance=16.0,
         first_sway=0.0,
-        luma_noise=0.028,
+        luma_noise=0.07,
         chroma_noise=0.012,
         grain_bandwidth_share=0.0,
         luma_grain=0.0,

@@ -16,23 +16,31 @@ DIRECT_RADIUS = 16
 
 
 def box_filter(
-    image: Float[Array, "height width *channels"], radius: int
+    image: Float[Array, "height width *channels"], radius: int, *, cumulative: bool | None = None
 ) -> Float[Array, "height width *channels"]:
-    """The mean of each pixel's window of side `2 * radius + 1`, as far as it is in the image."""
+    """The mean of each pixel's window of side `2 * radius + 1`, as far as it is in the image.
+
+    With `cumulative`, each sum is the difference of two running totals, along the rows and then
+    along the columns, so its cost does not depend on the radius (He, Sun and Tang 2010). By default
+    that form is used above `DIRECT_RADIUS`.
+
+    >>> print(box_filter(jnp.array([[0.0, 3.0, 6.0]]), 1, cumulative=True)[0, 2].round(1))
+    4.5
+    """
     expect_shape("image", image, ("height", "width"), ("height", "width", "channels"))
     if image.ndim == 2:
-        return box_planes(image, radius)
-    return from_planes(box_planes(to_planes(image), radius))
+        return box_planes(image, radius, cumulative)
+    return from_planes(box_planes(to_planes(image), radius, cumulative))
 
 
 def box_planes(
-    planes: Float[Array, "*planes height width"], radius: int
+    planes: Float[Array, "*planes height width"], radius: int, cumulative: bool | None = None
 ) -> Float[Array, "*planes height width"]:
     """`box_filter` over the last two axes, which is the faster layout."""
     if not isinstance(radius, int | np.integer) or radius < 0:
         raise ValueError(f"radius must be a whole number of pixels, 0 or more, not {radius!r}")
     planes = jnp.asarray(planes, jnp.result_type(planes, jnp.float32))
-    if radius <= DIRECT_RADIUS:
+    if not (radius > DIRECT_RADIUS if cumulative is None else cumulative):
         total = _direct_sum(planes, int(radius))
     else:
         total = _cumulative_sum(_cumulative_sum(planes, radius, -2), radius, -1)

@@ -35,7 +35,18 @@ class EdgeParams(NamedTuple):
 def oriented_edges(
     image: Image, params: EdgeParams, *, radius: int = 3
 ) -> Float[Array, "orientations height width"]:
-    """The strength, from 0 to 1, of an edge at each orientation and pixel of a float RGB image."""
+    """The strength, from 0 to 1, of an edge at each orientation and pixel of a float RGB image.
+
+    It stands in for Li's Pb. The two halves of a disc about the pixel have histograms g and h of
+    brightness, colour and texture, which differ by
+
+        χ² = ½ Σ (g - h)² / (g + h)
+
+    >>> image = jnp.zeros((12, 24, 3)).at[:, 12:].set(1)
+    >>> strength = jax.jit(oriented_edges)(image, EdgeParams()).max(0)[6]
+    >>> int(strength.argmax()) in (11, 12)
+    True
+    """
     expect_shape("image", image, ("height", "width", 3))
     lightness, a, b = jnp.moveaxis(rgb_to_lab(image), -1, 0)
     shares = jnp.stack([lightness / 100, *((c / _CHROMA_RANGE + 1) / 2 for c in (a, b))])

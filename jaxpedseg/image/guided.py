@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import jax.numpy as jnp
+from jax import lax
 from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Plane, Scalar, barrier
@@ -13,15 +14,36 @@ from jaxpedseg.image.symmetric import UPPER, factor_symmetric, solve_factored
 
 
 def guided_filter(
-    guide: Float[Array, "height width *channels"], source: Plane, *, radius: int, epsilon: Scalar
-) -> Plane:
+    guide: Float[Array, "height width *channels"],
+    source: Float[Array, "height width *sources"],
+    *,
+    radius: int,
+    epsilon: Scalar,
+    cumulative: bool | None = None,
+) -> Float[Array, "height width *sources"]:
     """Smooth `source` while giving it the edges of `guide`, which is grey or has three channels.
 
-    In each window the source is fitted as a linear function of the guide. Variations of the guide
-    whose variance is well below `epsilon` count as flat.
+    In each window the source p is fitted as a linear function of the guide I (Li 2013, Sec. 6):
+
+        a, b = argmin Σ (a I + b - p)² + ε a²        q = mean(a) I + mean(b)
+
+    Variations of the guide whose variance is well below `epsilon` count as flat. Each channel of
+    the source is filtered on its own. `cumulative` is that of `box_filter`.
+
+    >>> edge = jnp.array([[0.0, 0.0, 1.0, 1.0]])
+    >>> guided_filter(edge, 2 * edge + 1, radius=1, epsilon=1e-6).round().tolist()
+    [[1.0, 1.0, 3.0, 3.0]]
     """
-    coefficients = guided_coefficients(guide, source, radius=radius, epsilon=epsilon)
-    return apply_coefficients(coefficients, guide)
+    expect_shape("source", source, ("height", "width"), ("height", "width", "channels"))
+    expect_shape("guide", guide, source.shape[:2], (*source.shape[:2], 3))
+    fit = guided_by(guide, radius=radius, epsilon=epsilon, cumulative=cumulative)
+
+    def filtered(plane: Plane) -> Plane:
+        return apply_coefficients(fit(plane), guide)
+
+    return (
+        filtered(source) if source.ndim == 2 else from_planes(lax.map(filtered, to_planes(source)))
+    )
 
 
 def guided_coefficients(
@@ -37,16 +59,23 @@ def guided_coefficients(
 
 
 def guided_by(
-    guide: Float[Array, "height width *channels"], *, radius: int, epsilon: Scalar
+    guide: Float[Array, "height width *channels"],
+    *,
+    radius: int,
+    epsilon: Scalar,
+    cumulative: bool | None = None,
 ) -> Callable[[Plane], Float[Array, "height width terms"]]:
     """`guided_coefficients` as a function of the source. The work on the guide is done once."""
     expect_float("guide", guide)
-    fit = window_fits(_channels(guide), radius, epsilon)
-    return lambda source: from_planes(box_planes(fit(source), radius))
+    fit = window_fits(_channels(guide), radius, epsilon, cumulative)
+    return lambda source: from_planes(box_planes(fit(source), radius, cumulative))
 
 
 def window_fits(
-    guide: Float[Array, "channels height width"], radius: int, epsilon: Scalar
+    guide: Float[Array, "channels height width"],
+    radius: int,
+    epsilon: Scalar,
+    cumulative: bool | None = None,
 ) -> Callable[[Plane], Float[Array, "terms height width"]]:
     """From a source to its ridge regression on the guide in the window about each pixel."""
     # Centred, so that less of each variance is lost in the difference of two float32 means.
@@ -55,7 +84,7 @@ def window_fits(
     pairs = UPPER if count == 3 else UPPER[:1]
 
     def means_of(planes: Array) -> Array:
-        return barrier(box_planes(planes, radius))
+        return barrier(box_planes(planes, radius, cumulative))
 
     moments = means_of(jnp.stack([*channels, *(channels[i] * channels[j] for i, j in pairs)]))
     means, products = moments[:count], moments[count:]

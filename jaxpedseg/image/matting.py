@@ -49,6 +49,14 @@ def bayesian_matte(
 
     `guess` is a first alpha: 0 or 1 outside the band. It also decides where colour cannot. Colours
     are clustered over the whole image, so give a tile of some tens of pixels at a time.
+
+    Each pixel's C = α F + (1 - α) B is solved for the likeliest F, B and α (Chuang et al. 2001).
+
+    >>> alpha = jnp.tile(jnp.array([0, 0, 0, 0.3, 1, 1, 1]), (7, 1))
+    >>> grey, unknown = jnp.dstack([alpha] * 3), alpha == 0.3
+    >>> found = jax.jit(bayesian_matte)(grey, alpha.round(), unknown, MattingParams())
+    >>> print(found[3, 3].round(1))
+    0.3
     """
     expect_shape("image", image, ("height", "width", 3))
     expect_float("image", image)

@@ -13,10 +13,11 @@ from jaxpedseg import scene
 from jaxpedseg.io.documents import read_document, write_document
 from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.migrations import upgraded
-from jaxpedseg.parameters import declared, named
+from jaxpedseg.parameters import declaration, named
 from jaxpedseg.person import retouch
 
 _LARGEST = 3e38  # in float32
+_OWN = "params.person.own"
 
 
 def presets(stage: Any = scene) -> dict[str, tuple[Any, Any]]:
@@ -91,7 +92,7 @@ def expect_in_range(params: Any) -> None:
             raise InputError(
                 f"params.{name} must be finite, not {' '.join(str(value).split()):.40}"
             )
-        allowed = declared(scene.Params)[name].range
+        allowed = declaration(scene.Params, name).range
         for end in (np.min(value), np.max(value)):
             # As float32, in which a tiny number is 0.
             if not allowed.holds(float(np.float32(end))):
@@ -114,9 +115,13 @@ def _overridden(default: Any, given: Any, key: str) -> Any:
     def wrong(expected: str) -> InputError:
         return InputError(f"{key} must be {expected}, not {json.dumps(given)[:40]}")
 
-    if default is None:  # Only the retouch may be absent, and it has no values to fall back on.
-        if given is None:
-            return None
+    if default is None and given is None:
+        return None
+    if key.startswith(_OWN) and key.count(".") < 4:  # Only a user's cues know their names.
+        if not isinstance(given, dict) or not all(name.isidentifier() for name in given):
+            raise wrong("an object whose keys are names")
+        return {name: _overridden(0.0, value, f"{key}.{name}") for name, value in given.items()}
+    if default is None:  # A retouch has no values to fall back on.
         default = retouch.blank()
         if not isinstance(given, dict) or given.keys() != set(default._fields):
             raise wrong(f"null, or an object with {' and '.join(default._fields)}")

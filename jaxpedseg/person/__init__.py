@@ -3,6 +3,7 @@
 from jaxpedseg.person import cues, paper_cues, retouch
 from jaxpedseg.person.figure import Figure, no_figure
 from jaxpedseg.person.mask import Mask, lift
+from jaxpedseg.person.own_cues import cue
 from jaxpedseg.person.segmenter import Output, State, init, step, vacant
 from jaxpedseg.person.settings import PAPER, Config, Params
 from jaxpedseg.person.view import View, observe, window_around
@@ -16,6 +17,7 @@ __all__ = [
     "Params",
     "State",
     "View",
+    "cue",
     "cues",
     "init",
     "lift",

@@ -94,7 +94,8 @@ def updated(
     in_sight = view.inside * (1 - view.nearer)
     return Appearance(
         window=view.window,
-        lab=view.lab,
+        # Always the new one. Unless it waits on the old, XLA copies every slot's for each slot.
+        lab=jnp.where(age > 0, view.lab, past.lab),
         mask=mask,
         usual_mask=past.usual_mask
         + rate(params.shape_memory) * in_sight * (mask - past.usual_mask),

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import jax
 import jax.numpy as jnp
 
-from jaxpedseg.arrays import Image, Plane, barrier
+from jaxpedseg.arrays import Image, Plane, Scalar, barrier
 from jaxpedseg.image import box_filter
 from jaxpedseg.person import colours
 from jaxpedseg.person.appearance import Appearance
@@ -19,6 +19,9 @@ from jaxpedseg.pose import Pose, body_distance, limbs
 LOCAL_CELLS = (8, 5)
 FLOW_ERROR = 0.5  # share of the window's motion by which the flow may be off
 ANKLES, GROUND_SOFTNESS = 0.42, 0.025  # body heights: below the pelvis; of the ground's edge
+
+OwnWeights: TypeAlias = dict[str, dict[str, Scalar]]
+"""By the name of a user's cue, and then by the weight's."""
 
 
 class Context(NamedTuple):
@@ -34,13 +37,22 @@ class Context(NamedTuple):
     """None for `Config.pose_cues`, which come before it."""
     evaluated: tuple[tuple["Cue", Plane], ...] = ()
     """Cues whose evidence is at hand, and is not computed again."""
+    own: OwnWeights | None = None
 
 
 Cue: TypeAlias = Callable[[Weights, Context], Plane]
 
 
 def total(chosen: tuple[Cue, ...], weights: Weights, context: Context) -> Plane:
-    """The sum of some cues (Li 2013, Eq. 10)."""
+    """The sum of some cues (Li 2013, Eq. 10).
+
+        φ = λc φc + λm φm + λp φp + λs φs
+
+    >>> context = Context(None, None, None, None, belief=jnp.zeros((1, 2)), pose=None)
+    >>> cues = lambda *_: jnp.array([[1.0, -2.0]]), lambda weights, _: weights.central
+    >>> total(cues, Weights(central=0.5), context).tolist()
+    [[1.5, -1.5]]
+    """
     evaluated = dict(evaluate_once(chosen, weights, context).evaluated)
     return sum((evaluated[cue] for cue in chosen), jnp.zeros_like(context.belief))
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
@@ -17,6 +18,7 @@ from jaxpedseg.image import (
     halve,
     optical_flow,
     to_planes,
+    warp,
 )
 from jaxpedseg.image.symmetric import UPPER, solve_symmetric
 from jaxpedseg.person.view import View
@@ -25,6 +27,7 @@ CLEARANCE, CROWDED = 3, 0.25  # pixels about a point, and the share of person th
 GROUND_ROW = 7 / 8  # of the window's height
 OUTLIER = 0.5  # pixels off the fitted plane, at which a flow has half its weight
 LOCAL_RADIUS, LOCAL_PRIOR = 8, 0.05  # of the corrections to it, and the weight of making none
+SCENERY_FIRST = 0.8  # factor on the misfit of its flow, since a plain wall fits any
 
 
 class Motion(NamedTuple):
@@ -75,6 +78,22 @@ def measure(
         scenery_flow=from_planes(scenery_flow),
         in_source=come(to_planes(flow)),
         ground_shift=come(scenery_flow)[int(shape[0] * GROUND_ROW), shape[1] // 2],
+    )
+
+
+def sharpened(motion: Motion, view: View, last_window: Window, last_lab: Image) -> Motion:
+    """With edges, as Li's variational flow has them. It costs several times as much as `measure`.
+
+    Each pixel takes whichever flow fits best about it: the scenery's, the coarse one, one at full
+    resolution, or the window's own.
+    """
+    fine = optical_flow(view.lab[..., 0] / 100, last_lab[..., 0] / 100, levels=4)
+    flows = jnp.stack([motion.scenery_flow, motion.flow, fine, jnp.zeros_like(fine)])
+    misfits = jax.vmap(lambda flow: jnp.sqrt(((warp(last_lab, flow) - view.lab) ** 2).sum(-1) + 1))
+    best = box_planes(misfits(flows), 2).at[0].multiply(SCENERY_FIRST).argmin(0)
+    flow = jnp.take_along_axis(flows, best[None, ..., None], 0)[0]
+    return motion._replace(
+        flow=flow, in_source=motion.in_source - (flow - motion.flow) * last_window.step
     )
 
 

@@ -15,7 +15,7 @@ from jaxpedseg.person.appearance import Appearance
 from jaxpedseg.person.cues import Context, evaluate_once, total
 from jaxpedseg.person.figure import Figure, describe
 from jaxpedseg.person.mask import Mask
-from jaxpedseg.person.motion import measure
+from jaxpedseg.person.motion import measure, sharpened
 from jaxpedseg.person.retouch import retouched
 from jaxpedseg.person.settings import Config, Params
 from jaxpedseg.person.view import View
@@ -81,8 +81,11 @@ def step(
     config: Config, params: Params, state: State, key: PRNGKeyArray, view: View, dt: Scalar
 ) -> tuple[State, Output]:
     """Follow the person into the next frame."""
-    weights, context = cue_weights(params, view), context_of(view, state.appearance)
-    context = evaluate_once(config.pose_cues, weights, context)
+    weights, context = (
+        cue_weights(params, view),
+        context_of(view, state.appearance, config.sharp_flow),
+    )
+    context = evaluate_once(config.pose_cues, weights, context._replace(own=params.own))
     observed = observed_by_pose(config, params, context)
     ground_shift = context.motion.ground_shift
     seen = tracker.Observation(observed, view.body_box(), view.frame_size, ground_shift, dt)
@@ -118,11 +121,12 @@ def cue_weights(params: Params, view: View) -> Weights:
     return Weights(*barrier(moving + view.stands_out * (fixed - moving)))
 
 
-def context_of(view: View, last: Appearance) -> Context:
+def context_of(view: View, last: Appearance, sharp_flow: bool = False) -> Context:
     """What the cues see before the pose is known."""
     # In someone's first frame, `last` was taken from this very view.
     shift = view.shift * (last.age > 0)
     moved = measure(view, last.window, last.lab, last.mask, shift)
+    moved = sharpened(moved, view, last.window, last.lab) if sharp_flow else moved
     past = appearance.carried_forward(last, view, moved)
     return Context(view, moved, past, colours.colour_bins(view.lab), past.mask, None)
 
@@ -142,7 +146,9 @@ def segment(config: Config, weights: Weights, context: Context) -> tuple[Image, 
     """The M-step (Sec. 6): filter the summed cues. Returns the coefficients and the soft mask."""
     view = context.view
     guide = view.rgb if config.colour_guide else to_grey(view.rgb)
-    fit = guided_by(guide, radius=config.radius, epsilon=weights.epsilon)
+    fit = guided_by(
+        guide, radius=config.radius, epsilon=weights.epsilon, cumulative=config.cumulative_sums
+    )
     lasting = total(config.mask_cues, weights, context)
 
     mask, context = context.belief, context._replace(evaluated=())

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from jaxpedseg import shape
-from jaxpedseg.parameters import Fixed, Positive, Weight
+from jaxpedseg.parameters import Fixed, Positive, Range, Weight
 from jaxpedseg.person import cues, paper_cues
 from jaxpedseg.person.appearance import Learning
-from jaxpedseg.person.cues import Cue
+from jaxpedseg.person.cues import Cue, OwnWeights
 from jaxpedseg.person.retouch import Retouch
 from jaxpedseg.person.weights import FOR_MOVING_CAMERA, Weights
 from jaxpedseg.pose import settings as pose_settings
@@ -36,13 +36,21 @@ class Config:
     passes: int = 2
     radius: int = 2
     """Of the guided filter."""
+    cumulative_sums: bool | None = None
+    """The form of its `box_filter`."""
     colour_guide: bool = True
+    sharp_flow: bool = False
+    """Whether the optical flow keeps edges. Only Li's cues, which lean on it, repay the time."""
     network: bool = True
     """Whether the pose heeds the heatmaps. Without, a template gives the first pose and mask."""
     pose: pose_settings.Config = field(default_factory=pose_settings.Config)
     matching: shape.Config = field(default_factory=shape.Config)
     templates: Callable[[], shape.Tree] = shape.default_tree
     """Returns the tree from which that template is chosen."""
+
+    @property
+    def cues(self) -> tuple[Cue, ...]:
+        return *self.pose_cues, *self.mask_cues, *self.pass_cues
 
     def __post_init__(self) -> None:
         if any(size < 16 or size % 16 for size in self.window):
@@ -63,6 +71,8 @@ class Params(NamedTuple):
     silhouette_scale: Positive = 2.0  # log odds at which the pose is nearly sure of a pixel
     retouch: Retouch | None = None
     """Only `tune` makes one."""
+    own: Annotated[OwnWeights | None, Range.ANY] = None
+    """The weights of a user's own cues; see `cue`."""
 
 
 # The paper's cost is linear and cut at 1/2, so the sum is not limited, and the mask is nearly hard.
@@ -72,7 +82,9 @@ PAPER = (
         pose_cues=(paper_cues.persistence,),
         mask_cues=(paper_cues.skeleton, paper_cues.persistence),
         pass_cues=(paper_cues.clusters, paper_cues.mean_motion),
+        cumulative_sums=True,
         colour_guide=False,
+        sharp_flow=True,
         network=False,
         pose=pose_settings.PAPER[0],
         matching=shape.Config(search="tree", budget=15),

@@ -1,6 +1,7 @@
-"""A whole frame: who is there, their masks and their poses. A clip is `lax.scan` over `step`."""
+"""A whole frame: who is there, their masks and their poses. `scan` takes a clip through `step`."""
 
 from jaxpedseg.scene import lookahead, tracks
+from jaxpedseg.scene.clips import Scanned, scan
 from jaxpedseg.scene.hints import Hints
 from jaxpedseg.scene.model import (
     PAPER,
@@ -24,9 +25,11 @@ __all__ = [
     "Params",
     "People",
     "Record",
+    "Scanned",
     "State",
     "init",
     "lookahead",
+    "scan",
     "step",
     "tracks",
 ]

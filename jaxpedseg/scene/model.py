@@ -7,7 +7,7 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int, UInt8, UInt32
+from jaxtyping import Array, Bool, Float, Int, UInt8, UInt32
 
 from jaxpedseg import background as background_model
 from jaxpedseg import person as person_model
@@ -30,6 +30,7 @@ BACKGROUND_SHAPE = (240, 320)
 TAP_REACH = 2.5  # source pixels that one sample may stand for there
 
 
+@jax.tree_util.register_static  # so that a plain `jit` takes it
 @dataclass(frozen=True)
 class Config:
     """Shapes and switches. A change recompiles."""
@@ -86,6 +87,8 @@ class Observation(NamedTuple):
     """If given, only these people are followed, unless `Config.tracks.search` is set."""
     hints: Hints | None = None
     """Masks and joints for some of the detections."""
+    ignored: Bool[Array, "rows columns"] | None = None
+    """Where nobody is to be followed, at any resolution."""
 
 
 class State(NamedTuple):
@@ -161,7 +164,7 @@ def step(
     over_slots: OverSlots = as_mapped,
 ) -> tuple[State, Output]:
     """Take in one frame."""
-    given, dt, detections, hints = observation
+    given, dt, detections, hints, ignored = observation
     if not isinstance(given, Raster):
         expect_frames("frame", given, ("height", "width", 3))
     frame, shape = as_raster(given), config.background_shape
@@ -177,7 +180,7 @@ def step(
     scenery = scenery._replace(shift=scenery.shift * grid.step)
     dt = jnp.asarray(jnp.minimum(dt, LONGEST_STEP), float)
     linked, tracks = tracker.step(
-        config.tracks, params.tracks, state.tracks, frame, scenery, dt, detections
+        config.tracks, params.tracks, state.tracks, frame, scenery, dt, detections, ignored
     )
     now = state._replace(background=learned, scenery=scenery, tracks=linked)
 

@@ -79,3 +79,11 @@ def test_grey_video_stored_as_colour_is_stable_at_a_tiny_epsilon():
 def test_guide_of_another_size_is_refused():
     with pytest.raises(ValueError, match=r"guide must have shape \(4, 5\) or \(4, 5, 3\)"):
         guided_filter(np.zeros((4, 4)), np.zeros((4, 5)), radius=1, epsilon=0.1)
+
+
+def test_several_channels_are_filtered_each_on_its_own_by_either_form_of_the_sums():
+    guide, source = np.random.default_rng(0).random((2, *SHAPE, 3), np.float32)
+    filtered = jax.jit(guided_filter, static_argnames=("radius", "cumulative"))
+    together = filtered(guide, source, radius=2, epsilon=0.01, cumulative=True)
+    apart = [filtered(guide, source[..., channel], radius=2, epsilon=0.01) for channel in range(3)]
+    np.testing.assert_allclose(together, np.dstack(apart), atol=1e-4)

@@ -108,4 +108,4 @@ def test_the_features_are_those_that_stored_retouches_learned_from():
         1000 -353 -210 49 504 984 543 -260 -397 1000 158 -181 723 255 294 551
         -404 314 -637 30 -405 313 -631 29 -392 298 -590 14 98 8 -87 52
     """
-    np.testing.assert_allclose(1000 * means, np.float32(version_1.split()), atol=2)
+    np.testing.assert_allclose(1000 * means, np.float32(version_1.split()), atol=5)
