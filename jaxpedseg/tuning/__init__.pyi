@@ -8,6 +8,7 @@ from .leaves import (
     no_offsets,
     range_of,
     shifted,
+    unconstrained,
     with_blank_retouch,
     without_blank_retouch,
 )
@@ -38,6 +39,7 @@ __all__ = [
     "replay_kind",
     "shifted",
     "step",
+    "unconstrained",
     "with_blank_retouch",
     "without_blank_retouch",
 ]

@@ -1,8 +1,9 @@
 """Choosing leaves of `scene.Params` by name, and moving them within their ranges."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -10,14 +11,15 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from jaxpedseg import scene
-from jaxpedseg.parameters import Range, declared, named
+from jaxpedseg.parameters import Range, declaration, declared, named
 from jaxpedseg.person import retouch
 
 _PUBLISHED = ("clusters", "mean_motion", "skeleton", "persistence", "persistence_cost", "epsilon")
-_CUES = ("person.fixed", "person.moving", "person.learning")
+_CUES = ("person.fixed", "person.moving", "person.learning", "person.own")
 GROUPS = {
     "masks": (*_CUES, "person.retouch"),
     "cues": _CUES,
+    "own": ("person.own",),
     "retouch": ("person.retouch",),
     "published": tuple(f"person.*.{name}" for name in _PUBLISHED),
     "pose": ("person.pose", "person.silhouette_scale"),
@@ -27,7 +29,7 @@ GROUPS = {
 
 
 def range_of(name: str) -> Range:
-    return declared(scene.Params)[name].range
+    return declaration(scene.Params, name).range
 
 
 def is_tunable(name: str) -> bool:
@@ -73,7 +75,7 @@ def without_blank_retouch(params: scene.Params) -> scene.Params:
 def no_offsets(params: scene.Params, free: tuple[str, ...]) -> Float[Array, " free"]:
     """A zero for each number in the free leaves."""
     leaves = named(params)
-    return jnp.zeros(sum(np.size(leaves[name]) for name in free))
+    return jnp.zeros(sum(np.size(leaves[name]) for name in _held(leaves, free)))
 
 
 def shifted(
@@ -81,8 +83,29 @@ def shifted(
 ) -> scene.Params:
     """The parameters with each free number moved by its offset. Any offsets give valid values."""
     leaves, first = named(params), 0
-    for name in free:
+    for name in _held(leaves, free):
         value = leaves[name]
         own = offsets[first : (first := first + np.size(value))]
         leaves[name] = range_of(name).shifted(value, own.reshape(np.shape(value)))
     return jax.tree.unflatten(jax.tree.structure(params), leaves.values())
+
+
+def unconstrained(
+    params: scene.Params, free: str | Iterable[str] = "all"
+) -> tuple[Float[Array, " free"], Callable[[Array], scene.Params]]:
+    """Numbers for any optimiser to move, and the function that turns them into parameters.
+
+    They start at 0 and shift each value's logarithm or log odds, so one learning rate suits them
+    all, and no value can leave its range. `free` holds groups, branches or leaves, as for `tune`.
+
+    >>> offsets, constrained = unconstrained(scene.Params(), "person.fixed.epsilon")
+    >>> bool(constrained(offsets - 10).person.fixed.epsilon > 0)
+    True
+    """
+    names = chosen([free] if isinstance(free, str) else free)
+    return no_offsets(params, names), partial(shifted, params, names)
+
+
+def _held(leaves: Iterable[str], free: tuple[str, ...]) -> list[str]:
+    """A user's own weights are declared as one leaf, and a retouch may be absent."""
+    return [name for name in leaves if name in free or name.rsplit(".", 2)[0] in free]

@@ -60,9 +60,9 @@ class PersonReplay(NamedTuple):
         def step(last: Appearance, row: tuple) -> tuple[Appearance, person.Mask]:
             view, posed, dt = row
             # The flow only starts from the last mask, which is not worth a backward pass.
-            context = segmenter.context_of(view, lax.stop_gradient(last))
+            context = segmenter.context_of(view, lax.stop_gradient(last), config.sharp_flow)
             past = appearance.carried_forward(last, view, context.motion)
-            context = context._replace(past=past, belief=past.mask, pose=posed)
+            context = context._replace(past=past, belief=past.mask, pose=posed, own=params.own)
             return segmenter.segment_and_learn(config, params, context, dt)
 
         return lax.scan(step, self.appearance, (self.views, self.poses, self.intervals))[1]

@@ -157,8 +157,11 @@ def test_a_persons_replay_agrees_with_finite_differences(clip):
     def slope(offsets, replay):
         return replay.losses(config, tuning.shifted(start, free, offsets)).sum()
 
-    replay, nudges = recorded(), 0.02 * np.eye(len(free), dtype=np.float32)
-    _, gradient = slope(np.zeros(len(free), np.float32), replay)
+    replay, nudges = (
+        recorded(),
+        0.02 * np.eye(len(tuning.no_offsets(start, free)), dtype=np.float32),
+    )
+    _, gradient = slope(0 * nudges[0], replay)
     differences = [(slope(nudge, replay)[0] - slope(-nudge, replay)[0]) / 0.04 for nudge in nudges]
     assert np.count_nonzero(np.abs(gradient) > 1e-3) > 20
     # The gradient leaves out how the last mask starts the optical flow.

@@ -44,11 +44,12 @@ def tune(
 
     Args:
         video: A video file, a folder of images or an array of frames.
-        labels: A labels folder. With a list of folders, `video` and `boxes` are lists as well.
+        labels: A labels folder or COCO JSON. With a list, `video` and `boxes` are lists as well.
         output: The parameter file to write. The loss plot goes beside it.
         params: Where to start, and what the pull draws towards.
         free: Groups, branches or leaves, such as "masks" or "person.*.epsilon". By default,
-            "masks" if masks are labelled and "pose" if joints are.
+            "retouch" if masks are labelled and "pose" if joints are; missed and false
+            people are then mended too.
         schedule: The fields of `Schedule`: rounds, steps, batch, span, rate, pull and hold_back.
 
     The other options are those of `run`. Give both calls the same ones.
@@ -69,13 +70,14 @@ def tune(
         for source, folder, given in rows
     ]
     datasets = [clip.dataset for clip in clips]
-    leaves = _free_leaves(free, datasets)
+    leaves = _free_leaves(free, datasets, base)
     split(datasets, plan.hold_back)
     if output is not None:
         Path(output).parent.mkdir(parents=True, exist_ok=True)
         if not os.access(Path(output).parent, os.W_OK):
             raise InputError(f"{output} cannot be written")
-    tuned = fit(clips, preset, start, leaves, plan, seed, watch)
+    mend = free is None and all(given is None for *_, given in rows)
+    tuned = fit(clips, preset, start, leaves, plan, seed, watch, mend)
     if output is not None and jax.process_index() == 0:
         tuned.save(Path(output))
     return tuned
@@ -91,13 +93,17 @@ def _per_clip(video: Any, labels: Any, boxes: Any) -> list[tuple[Any, Any, Any]]
     return list(zip(video, labels, boxes, strict=True))
 
 
-def _free_leaves(free: str | Sequence[str] | None, clips: list[Dataset]) -> tuple[str, ...]:
+def _free_leaves(
+    free: str | Sequence[str] | None, clips: list[Dataset], config: scene.Config
+) -> tuple[str, ...]:
     """Labels that no free leaf can learn from are dropped, or their noise would veto rounds."""
     masks, joints = any(c.areas for c in clips), any(c.skeletons for c in clips)
     if not masks and not joints:
         raise InputError(f"{clips[0].labels.folder} has no masks and no joints")
     if free is None:
-        free = ["masks"] * masks + ["pose"] * joints
+        # The default cues' weights come from many clips, and a few frames of one only bend them.
+        fitted = config.person.cues == scene.Config().person.cues
+        free = ["retouch" if fitted else "masks"] * masks + ["pose"] * joints
     try:
         leaves = tuning.chosen([free] if isinstance(free, str) else free)
     except ValueError as error:

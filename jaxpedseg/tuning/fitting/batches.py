@@ -13,7 +13,7 @@ from jaxpedseg import scene, streams, tuning
 from jaxpedseg.person.retouch import FEATURES
 from jaxpedseg.runtime import driver
 
-DRIFT = 0.1  # of the features that a retouch sees, from one step to the next
+DRIFT = 0.25  # of the features that a retouch sees, from one step to the next
 
 
 class Recording(NamedTuple):

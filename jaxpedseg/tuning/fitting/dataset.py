@@ -13,6 +13,7 @@ from jaxpedseg.io.errors import InputError, log
 from jaxpedseg.io.video.source import Clip
 from jaxpedseg.pipeline.prompts.keyframes import is_key
 from jaxpedseg.results import pictures
+from jaxpedseg.results.coco_labels import open_labels
 from jaxpedseg.results.folder import RECORD, checksum
 from jaxpedseg.results.labels import Labels, has_ids
 from jaxpedseg.results.rows import JOINTS_FILE
@@ -43,7 +44,7 @@ class Dataset:
 
 
 def read_dataset(folder: Path, clip: Clip) -> Dataset:
-    labels, shape = Labels(folder, clip), (clip.height, clip.width)
+    labels, shape = open_labels(folder, clip), (clip.height, clip.width)
     masks, joints = _trusted(labels)
     areas = {}
     for frame in masks:
@@ -54,26 +55,30 @@ def read_dataset(folder: Path, clip: Clip) -> Dataset:
 
 
 def split(clips: Sequence[Dataset], share: float) -> None:
-    """Hold back a share of the frames, evenly spread over all clips and each kind of label."""
-    kinds = defaultdict(list)
+    """Hold back the last stretch of each clip's labels, for each kind of label.
+
+    Frames between the training frames show the same people in the same places, and would promise a
+    gain that later footage does not have.
+    """
+    kinds: dict[str, list[tuple[float, Dataset, int]]] = defaultdict(list)
     for dataset in clips:
+        own = defaultdict(list)
         for frame in sorted(dataset.areas.keys() | dataset.skeletons.keys()):
             area = dataset.areas.get(frame)
-            kinds["joints" if area is None else "people" if area else "empty"].append(
-                (dataset, frame)
-            )
+            own["joints" if area is None else "people" if area else "empty"].append(frame)
+        for kind, frames in own.items():
+            kinds[kind] += [((i + 0.5) / len(frames), dataset, f) for i, f in enumerate(frames)]
     if max(len(kinds["joints"]), len(kinds["people"])) < 2:
         raise InputError(
             "tuning needs masks or joints of people in two frames or more, as one is held back"
         )
-    for frames in kinds.values():
-        count = min(max(round(share * len(frames)), 1), len(frames) - 1)
-        held = evenly(len(frames), count)
-        for index, (dataset, frame) in enumerate(frames):
-            (dataset.held_back if index in held else dataset.training).append(frame)
+    for rows in kinds.values():
+        count = min(max(round(share * len(rows)), 1), len(rows) - 1)
+        for rank, (_, dataset, frame) in enumerate(sorted(rows, key=lambda row: -row[0])):
+            (dataset.held_back if rank < count else dataset.training).append(frame)
     for dataset in clips:
-        kept = evenly(len(dataset.training), MOST_TRAINING)
-        dataset.training = sorted(dataset.training[index] for index in kept)
+        frames = sorted(dataset.training)
+        dataset.training = [frames[index] for index in sorted(evenly(len(frames), MOST_TRAINING))]
         dataset.held_back.sort()
 
 

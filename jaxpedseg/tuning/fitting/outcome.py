@@ -62,12 +62,12 @@ class Tuned:
 
     def __repr__(self) -> str:
         count = sum(map(len, self.held_back))
-        title = f"{count} frame{'s' * (count > 1)} held back"
-        lines = [f"{title:22} before   after  removed"]
+        title = f"last {count} frame{'s' * (count > 1)} held back"
+        lines = [f"{title:26} before   after  removed"]
         for name, before in self.before.items():
             after = self.after[name]
             removed = 1 - after / before if before else 0
-            lines.append(f"{name:22}{before:7.4f} {after:7.4f} {removed:8.0%}   {MEANINGS[name]}")
+            lines.append(f"{name:26}{before:7.4f} {after:7.4f} {removed:8.0%}   {MEANINGS[name]}")
         if not self.best_round:
             lines.append("No round did better on them, so the parameters are unchanged.")
         return "\n".join(lines)

@@ -4,6 +4,8 @@ import copy
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from jaxpedseg import scene, tuning
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.tuning.fitting.batches import Descent
@@ -17,6 +19,10 @@ from jaxpedseg.tuning.fitting.trials import (
     attempt,
     unwatched,
 )
+
+LEAST_LACK = 0.15  # of the wrong pixels, that missed or false people must make up to be mended
+MENDINGS, BOLDER = 2, 1.5  # the most tries, and the log odds that each adds to every track's score
+STRENGTH = 0.7  # of a retouch as it was learned: that keeps most of its gain, and does less harm
 
 
 class Stage(NamedTuple):
@@ -34,22 +40,17 @@ def fit(
     schedule: Schedule,
     seed: int,
     watch: Watch = unwatched,
+    mend: bool = False,
 ) -> Tuned:
-    """The weights first, and then a new retouch for the errors that they leave."""
+    """Who is found, then the weights, and then a new retouch for the errors that they leave."""
     retouch = tuple(name for name in free if name in tuning.chosen(["retouch"]))
     weights = tuple(name for name in free if name not in retouch)
     stages = Stage(weights, schedule), Stage(retouch, schedule.for_retouch())
     first = tuning.with_blank_retouch(start) if retouch else start
-    trials = search(clips, first, [stage for stage in stages if stage.free], seed, watch)
+    trials = search(clips, first, [stage for stage in stages if stage.free], seed, watch, mend=mend)
     rounds = [_round(trial, losses) for trial, losses in trials]
     if retouch and start.person.retouch is not None:
         rounds[0] = _round(attempt(clips, start, watch=watch), [])
-    last = rounds[-1].params
-    if retouch and (learned := last.person.retouch) and not rounds[-1].is_no_worse_than(rounds[0]):
-        # Half as strong, it keeps most of its gain and does far less harm.
-        halved = learned._replace(output=learned.output / 2)
-        gentler = last._replace(person=last.person._replace(retouch=halved))
-        rounds.append(_round(attempt(clips, gentler, watch=watch), []))
     return Tuned(preset, free, [clip.dataset.held_back for clip in clips], rounds)
 
 
@@ -65,6 +66,7 @@ def search(
     seed: int,
     watch: Watch = unwatched,
     budget: int = REPLAY_BYTES,
+    mend: bool = False,
 ) -> Iterator[tuple[Trial, list[float]]]:
     """The start's trial, and then each round's with the losses of its steps.
 
@@ -74,13 +76,28 @@ def search(
     """
     kinds = [tuning.replay_kind(stage.free) for stage in stages]
     best = attempt(clips, start, kinds, stages[0].schedule.span, watch, budget)
+    yield best, []
+    at_first = best.held_back_error()
+    for _ in range(MENDINGS * mend):
+        if abs(lack := np.mean([scores.lack for scores in best.scores])) < LEAST_LACK:
+            break
+        trial = attempt(
+            clips,
+            _bolder(best.params, np.sign(lack)),
+            kinds,
+            stages[0].schedule.span,
+            watch,
+            budget,
+        )
+        yield trial, []
+        if trial.error() >= best.error() or trial.held_back_error() > at_first:
+            break
+        best = trial
     if not any(replays for _, replays in best.recordings[kinds[0]]):
         raise InputError(
             "nobody was being followed in the labelled frames, so there is nothing to learn from; "
             "give --boxes, or label frames after a person's first few"
         )
-    yield best, []
-    at_first = best.held_back_error()
     number, count = 0, sum(stage.schedule.rounds for stage in stages)
     for (free, schedule), kind in zip(stages, kinds, strict=True):
         kept = Descent(best.params, free, schedule.pull, schedule.batch, seed)
@@ -89,7 +106,22 @@ def search(
             steps = descent.steps(best.recordings[kind], rates)
             losses = list(watch(steps, f"Round {number} of {count}", len(rates)))
             wanted = kinds if number < count else ()
-            trial = attempt(clips, descent.params, wanted, schedule.span, watch, budget)
+            trial = attempt(
+                clips, _gentler(descent.params, kind), wanted, schedule.span, watch, budget
+            )
             yield trial, losses
             if trial.error() < best.error() and trial.held_back_error() <= at_first:
                 best, kept = trial, descent
+
+
+def _bolder(params: scene.Params, way: float) -> scene.Params:
+    """Who counts as a person is a hard decision, so it is found by trying."""
+    score = params.tracks.score._replace(offset=float(params.tracks.score.offset + way * BOLDER))
+    return params._replace(tracks=params.tracks._replace(score=score))
+
+
+def _gentler(params: scene.Params, kind: type[tuning.Replay]) -> scene.Params:
+    if kind is not tuning.RetouchReplay or (learned := params.person.retouch) is None:
+        return params
+    weaker = learned._replace(output=STRENGTH * learned.output)
+    return params._replace(person=params.person._replace(retouch=weaker))

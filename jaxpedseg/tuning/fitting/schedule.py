@@ -36,9 +36,7 @@ class Schedule:
 
     def for_retouch(self) -> "Schedule":
         """Its replays stay true however far it moves, so one round of many small steps will do."""
-        return replace(
-            self, rounds=1, steps=min(10 * self.steps, MOST_STEPS), rate=self.rate / 8, pull=0
-        )
+        return replace(self, rounds=1, steps=min(10 * self.steps, MOST_STEPS), rate=self.rate / 8)
 
     def rates(self) -> Float[np.ndarray, "rounds steps"]:
         """They fall along a cosine, so that the last round only polishes."""

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy import ndimage
 
 from jaxpedseg import scene, tuning
 from jaxpedseg.evaluation.scorer import Scorer
 from jaxpedseg.io.boxes import Boxes
 from jaxpedseg.io.errors import InputError
-from jaxpedseg.io.video.reader import Video
+from jaxpedseg.io.video.reader import Video, open_video
 from jaxpedseg.io.video.source import Clip
 from jaxpedseg.pipeline.feeding import Feeding
 from jaxpedseg.pipeline.prompts.outside import Outside
@@ -45,6 +46,8 @@ class Scores(NamedTuple):
     held_back: Errors
     labelled: Errors
     """On the training frames and those together."""
+    lack: float = 0.0
+    """The pixels of missed people less those of false ones, over all wrong ones in training."""
 
 
 class LabelledClip:
@@ -62,9 +65,11 @@ class LabelledClip:
         seed: int = 0,
         max_people: int | None = None,
     ) -> None:
-        feeding = Feeding(video, fps, live, chunk=1)
+        feeding = Feeding(open_video(video, fps), live, chunk=1)
         if not isinstance(clip := feeding.source, Clip):
             raise InputError(f"tuning needs a file or an array, and {clip.name} is live")
+        if clip.photos:
+            raise InputError(f"tuning needs a video, and {clip.name} holds unrelated photos")
         outside = Outside(clip, slots_for(max_people, config), boxes)
         self.name, self.dataset = clip.name, read_dataset(labels, clip)
         self.tracking = Tracking(feeding, config, outside, seed)
@@ -76,12 +81,14 @@ class LabelledClip:
         held_back, labelled = Scorer(), Scorer()
         scorers = {frame: [labelled] for frame in self.dataset.training}
         scorers |= {frame: [labelled, held_back] for frame in self.dataset.held_back}
-        last = max(scorers, default=0)
+        last, lacks = max(scorers, default=0), np.zeros(2)
         with closing(self.tracking.reports(params, recorder)) as reports:
             for report in watch(itertools.islice(reports, last), f"Running {self.name}", last):
                 for scorer in scorers.get(report.number, ()):
                     _add(scorer, self.dataset.truth(report.number), report)
-        return Scores(_errors(held_back), _errors(labelled))
+                if report.number in self.dataset.training:
+                    lacks += _lack(self.dataset.truth(report.number), report)
+        return Scores(_errors(held_back), _errors(labelled), lacks[0] / max(lacks[1], 1))
 
 
 class Trial(NamedTuple):
@@ -127,9 +134,25 @@ def averaged(clips: Sequence[Errors]) -> Errors:
 def _add(scorer: Scorer, truth: Truth, report: Report) -> None:
     shown = np.asarray(report.people.ids) != 0
     if truth.mask is not None:
-        owners = report.owners * np.append(False, shown)[report.owners]
-        scorer.add_masks(truth.mask, owners, truth.scored, has_ids(truth.mask))
+        scorer.add_masks(truth.mask, _shown(report), truth.scored, has_ids(truth.mask))
     scorer.add_skeletons(truth.skeletons, list(np.asarray(report.people.joints)[shown]))
+
+
+def _shown(report: Report) -> np.ndarray:
+    return report.owners * np.append(False, np.asarray(report.people.ids) != 0)[report.owners]
+
+
+def _lack(truth: Truth, report: Report) -> tuple[int, int]:
+    """The pixels of wholly missed blobs less those of wholly false ones, and all wrong pixels."""
+    if truth.mask is None:
+        return 0, 0
+    labelled, found = ((mask > 0) & truth.scored for mask in (truth.mask, _shown(report)))
+
+    def untouched(mask: np.ndarray, other: np.ndarray) -> int:
+        blobs, _ = ndimage.label(mask)
+        return int((mask & ~np.isin(blobs, blobs[other])).sum())
+
+    return untouched(labelled, found) - untouched(found, labelled), int((labelled ^ found).sum())
 
 
 def _errors(scorer: Scorer) -> Errors:

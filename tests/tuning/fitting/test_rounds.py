@@ -38,17 +38,20 @@ def test_only_a_round_that_gains_is_built_on(monkeypatch, held_back, labelled, b
     assert [trial.params for trial, _ in trials] == [0, 1, 1 + built_on]
 
 
-def test_a_retouch_that_is_refused_is_tried_at_half_strength(monkeypatch):
-    def trial(strength, error):
-        params = tuning.with_blank_retouch(scene.Params())
-        params.person.retouch.output[:] = strength
-        return Trial(params, [Scores({"mask_error": error}, {"mask_error": error})], {})
+@pytest.mark.parametrize(("wanted", "found"), [(3.0, 3.0), (-1.5, -1.5), (0.0, 0.0)])
+def test_missed_and_false_people_move_the_score_that_finds_them(monkeypatch, wanted, found):
+    start = scene.Params()
 
-    monkeypatch.setattr(rounds, "search", lambda *_: [(trial(0, 0.5), []), (trial(1, 0.6), [0.2])])
-    monkeypatch.setattr(rounds, "attempt", lambda _, p, **__: trial(p.person.retouch.output, 0.4))
-    tuned = rounds.fit([], "default", scene.Params(), tuning.chosen(["retouch"]), Schedule(), 0)
-    assert tuned.best_round == 2 and (tuned.params.person.retouch.output == 0.5).all()
-    assert len(tuned.plot().axes[0].lines) == 1
+    def attempt(clips, params, *_, **__):
+        gap = wanted - (params.tracks.score.offset - start.tracks.score.offset)
+        errors = {"mask_error": abs(gap)}
+        replays = {tuning.RetouchReplay: [Recording(None, ["a replay"])]}
+        return Trial(params, [Scores(errors, errors, gap)], replays)
+
+    monkeypatch.setattr(rounds, "attempt", attempt)
+    monkeypatch.setattr(rounds.Descent, "steps", lambda *_: iter([]))
+    tuned = rounds.fit([], "default", start, tuning.chosen(["retouch"]), Schedule(), 0, mend=True)
+    assert tuned.params.tracks.score.offset - start.tracks.score.offset == pytest.approx(found)
 
 
 def test_no_held_back_error_may_rise_however_good_the_rest():

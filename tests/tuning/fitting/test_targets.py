@@ -45,7 +45,7 @@ def test_a_targets_weights_add_up_to_the_error_of_the_lifted_mask(terms):
 
 
 def test_a_skeleton_far_from_everyone_is_matched_to_nobody():
-    skeleton = np.random.default_rng(0).uniform(0, 100, (14, 2))
+    skeleton = np.random.default_rng(0).uniform(0, 100, (18, 2))
     labelled, found = [skeleton + 500, skeleton], [skeleton - 900, np.add(skeleton, [3, 4])]
     matches = metrics.match_skeletons(labelled, found, [100, 100])
     assert [match.reported for match in matches] == [0, 1]

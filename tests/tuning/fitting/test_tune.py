@@ -59,7 +59,7 @@ def test_the_command_gains_on_unseen_frames_and_reports_what_run_gives(
         expected = {"mask_error": 1 - scores["mask_f"], "person_error": 1 - scores["person_f"]}
         assert record[when] == pytest.approx(expected, abs=2e-3)
         errors[when] = 1 - jaxpedseg.evaluate(tmp_path / when, unseen)["mask_f"]
-    assert errors["after"] < 0.6 * errors["before"]
+    assert errors["after"] < 0.7 * errors["before"]
 
     written = file.read_bytes()
     assert main(arguments) == 1
@@ -83,7 +83,7 @@ def test_a_teacher_that_it_already_equals_changes_nothing(clip, tmp_path):
 def test_several_clips_with_plain_masks(video, clip, generous, tmp_path):
     plain = [255 * (mask > 0) for mask in generous]
     folders = [label(tmp_path / "a", plain, [20, 30]), label(tmp_path / "b", plain, [25])]
-    tuned = tune([video, clip.frames], folders, rounds=1, steps=4, rate=0.05)
+    tuned = tune([video, clip.frames], folders, steps=4)
     assert tuned.held_back == [[30], []]
     assert (
         list(tuned.after) == ["mask_error"]
@@ -142,7 +142,7 @@ def test_dense_labels_are_thinned_and_a_corrected_result_counts_for_its_correcti
     write_result(tmp_path, frames, dict, tables=True, overlay_fps=None, endless=False)
     split([dense := read_dataset(tmp_path, video)], 0.3)
     assert (len(dense.training), len(dense.held_back)) == (MOST_TRAINING, 60)
-    assert not set(dense.training) & set(dense.held_back) and dense.training[-1] > 195
+    assert not set(dense.training) & set(dense.held_back) and dense.held_back[0] == 141
 
     for frame in (5, 9):
         Image.fromarray(np.uint8(np.eye(32))).save(tmp_path / "masks" / f"{frame:06d}.png")
@@ -184,10 +184,11 @@ def test_bad_labels_and_inputs_are_named(video, clip, labels, tmp_path):
         ),
         ("late", [clip.masks[0]] * 41, [3, 41], "frame 41, .* has 40 frames"),
         ("one", clip.masks, [3], "two frames or more"),
-        ("first", clip.masks, [1, 2], "nobody was being followed"),
     ):
         with pytest.raises(InputError, match=cause):
             tune(video, label(tmp_path / name, masks, frames))
+    with pytest.raises(InputError, match="nobody was being followed"):
+        tune(video, label(tmp_path / "first", clip.masks, [1, 2]), free="cues")
     with pytest.raises(InputError, match="is live"):
         tune(iter(clip.frames), labels)
     with pytest.raises(InputError, match="video must be a list"):
