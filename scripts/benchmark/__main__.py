@@ -1,9 +1,11 @@
 """Time the project and its peers in the same run, on a CPU or a GPU. It prints Markdown tables.
 
     python scripts/benchmark CLIP [SECTION...] [--short CLIP] [--mediapipe PYTHON]
+                             [--ultralytics PYTHON]
 
 A CLIP is a folder with `video.mp4` and `boxes.txt`. PYTHON is the interpreter of an environment
-with mediapipe 0.10.14, which bundles its model. A peer that is not installed is left out.
+with mediapipe 0.10.14, which bundles its model, or with ultralytics, onnx and onnxruntime. A peer
+that is not installed is left out.
 """
 
 import argparse
@@ -20,12 +22,12 @@ import cv2
 import jax
 from batches import agreement, batches
 from clips import Clip
-from commands import figures, sizes
+from commands import figures, nano, sizes
 from interfaces import interfaces, people
 from kernels import kernels
 from stages import stages
 
-SECTIONS = (figures, kernels, stages, interfaces, people, sizes, batches, agreement)
+SECTIONS = (figures, nano, kernels, stages, interfaces, people, sizes, batches, agreement)
 
 
 def parser(sections: dict) -> argparse.ArgumentParser:
@@ -41,6 +43,7 @@ def parser(sections: dict) -> argparse.ArgumentParser:
     add("sections", nargs="*", help="by default, all")
     add("--short", type=Path, metavar="CLIP", help="a small clip, to time the start on as well")
     add("--mediapipe", metavar="PYTHON")
+    add("--ultralytics", metavar="PYTHON")
     add("--frames", type=int, help="use only so many frames of the clip")
     add("--long", type=int, default=3000, help="frames of the clip repeated (default: 3000)")
     add("--people", type=int, nargs="+", default=[0, 1, 2, 4, 8, 16, 32], metavar="N")

@@ -30,12 +30,12 @@ def figures(clip: Clip, arguments: Namespace) -> None:
 
     columns = "s in all", "s to a frame", "GB"
     table("command", *(f"{when}: {name}" for when in ("first", "later") for name in columns))
-    cold, free = twice(f"`run`, `{clip.name}`", "run", clip.video)
+    _, free = twice(f"`run`, `{clip.name}`", "run", clip.video)
     _, boxed = twice(f"`run --boxes`, `{clip.name}`", "run", clip.video, "--boxes", clip.boxes)
     if short := arguments.short:
         twice(f"`run`, `{short.resolve().name}`", "run", short / "video.mp4")
-    brief = once(f"`run`, {arguments.long // 10:,} frames", command("run", tenth))
-    lengthy = once(f"`run`, {arguments.long:,} frames", command("run", long))
+    once(f"`run`, {arguments.long // 10:,} frames", command("run", tenth))
+    once(f"`run`, {arguments.long:,} frames", command("run", long))
     twice(f"`foreground`, {arguments.long // 10:,} frames", "foreground", tenth)
     name = f"{arguments.long:,} frames"
     bare = once(f"`foreground --no-overlay`, {name}", command("foreground", long, "--no-overlay"))
@@ -46,26 +46,30 @@ def figures(clip: Clip, arguments: Namespace) -> None:
         inference = answer([mediapipe, PEERS, "boxes", clip.video, clip.boxes])
         blobs = watch([mediapipe, PEERS, "blobs", clip.video], output).seconds
 
-    def compare(name: str, own: float, peer: float | None, *aims: str, scale: int = 1) -> None:
-        row(name, scale * own, peer and scale * peer, ratio(peer, own), *aims)
+    def compare(name: str, own: float, peer: float | None, scale: int = 1) -> None:
+        row(name, scale * own, peer and scale * peer, ratio(peer, own))
 
-    table("figure", "jaxpedseg", "peer", "speed", "floor", "goal")
+    table("figure", "jaxpedseg", "peer", "speed")
     each, (ours, theirs, _) = one_person(clip)[0], guided(clip, colour=False)
-    compare(
-        "a person in a frame, ms; MediaPipe", each, inference.get("median"), "5x", "10x", scale=1000
-    )
-    compare(
-        "`run --boxes`, s; MediaPipe's inference", boxed.seconds, inference.get("total"), "3x", "6x"
-    )
-    compare("`run`, s; MOG2 and MediaPipe", free.seconds, blobs, "3x", "6x")
-    compare("`foreground --no-overlay`, s; MOG2 to PNGs", bare.seconds, mog2, "1x", "2x")
-    compare("`foreground` with its overlay, s; the same", drawn.seconds, mog2, "", "")
-    compare("guided filter, ms a window; OpenCV's", ours, theirs, "1x", "2x", scale=1000)
-    compare("start to first frame, first ever run, s", cold.first_frame, None, "30", "10")
-    compare("start to first frame, later runs, s", free.first_frame, None, "5", "2")
-    compare("peak memory, GB", brief.gigabytes, None, "1.5", "0.7")
-    compare("the same for ten times the length", lengthy.gigabytes, None, "1.5", "0.7")
-    compare("the same in a first run, which compiles", cold.gigabytes, None, "1.5", "0.7")
+    compare("a person in a frame, ms; MediaPipe", each, inference.get("median"), scale=1000)
+    compare("`run --boxes`, s; MediaPipe's inference", boxed.seconds, inference.get("total"))
+    compare("`run`, s; MOG2 and MediaPipe", free.seconds, blobs)
+    compare("`foreground --no-overlay`, s; MOG2 to PNGs", bare.seconds, mog2)
+    compare("`foreground` with its overlay, s; the same", drawn.seconds, mog2)
+    compare("guided filter, ms a window; OpenCV's", ours, theirs, scale=1000)
+
+
+def nano(clip: Clip, arguments: Namespace) -> None:
+    """The whole `run`, beside the inference of Ultralytics' nano -seg and -pose networks."""
+    if not arguments.ultralytics:
+        return
+    first, later = (jaxpedseg("run", clip.video, output=arguments.scratch / "result") for _ in "12")
+    each = answer([arguments.ultralytics, PEERS, "nano", clip.video, arguments.scratch])
+    table("", "s", "speed of `run`")
+    row("`run`, first", first.seconds, None)
+    row("`run`, later", later.seconds, None)
+    for name, seconds in (each | {"both": sum(each.values())}).items():
+        row(name, seconds * clip.length, ratio(seconds * clip.length, later.seconds))
 
 
 def sizes(clip: Clip, arguments: Namespace) -> None:

@@ -1,11 +1,14 @@
-"""The scripts that a user of OpenCV or MediaPipe would write. They import nothing of the project.
+"""What a user of OpenCV, MediaPipe or YOLO would write. They import nothing of the project.
 
 peers.py foreground VIDEO DIR     MOG2 at its defaults, and a PNG a frame
 peers.py blobs VIDEO DIR          MediaPipe on each of MOG2's blobs; nothing is written
 peers.py boxes VIDEO BOXES        MediaPipe on each box; prints the seconds of its inference alone
+peers.py nano VIDEO DIR           prints the seconds that each of two networks takes for a frame
 """
 
+import itertools
 import json
+import os
 import sys
 import time
 from collections import defaultdict
@@ -16,6 +19,8 @@ import cv2
 import numpy as np
 
 CROP, PERSON = 256, 180  # pixels; MediaPipe finds people most often at about this share of a crop
+NANO = ("yolo26n-seg", "yolo26n-pose")
+NANO_SIDE, NANO_FRAMES = 640, 100
 
 
 def frames_of(video: str) -> Iterator[np.ndarray]:
@@ -69,5 +74,32 @@ def boxes(video: str, file: str) -> None:
     print(json.dumps({"total": total, "median": float(np.median(found))}))
 
 
+def nano(video: str, scratch: str) -> None:
+    """With untrained weights, which take as long as trained ones and need no download."""
+    os.environ |= {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "0", "YOLO_VERBOSE": "0"}
+    import onnxruntime
+    from ultralytics import YOLO
+
+    frames = list(itertools.islice(frames_of(video), NANO_FRAMES))
+    shape = np.array(frames[0].shape[:2])
+    rows, columns = (32 * np.ceil(shape * NANO_SIDE / shape.max() / 32)).astype(int).tolist()
+    blobs = [
+        cv2.dnn.blobFromImage(frame, 1 / 255, (columns, rows), swapRB=True) for frame in frames
+    ]
+    os.chdir(scratch)
+    medians = {}
+    for name in NANO:
+        file = YOLO(f"{name}.yaml").export(format="onnx", imgsz=(rows, columns), simplify=False)
+        session, times = onnxruntime.InferenceSession(file), []
+        for blob in blobs:
+            start = time.perf_counter()
+            session.run(None, {"images": blob})
+            times.append(time.perf_counter() - start)
+        medians[name] = float(np.median(times))
+    print(json.dumps(medians))
+
+
 if __name__ == "__main__":
-    {"foreground": foreground, "blobs": blobs, "boxes": boxes}[sys.argv[1]](*sys.argv[2:])
+    {"foreground": foreground, "blobs": blobs, "boxes": boxes, "nano": nano}[sys.argv[1]](
+        *sys.argv[2:]
+    )
