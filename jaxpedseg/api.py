@@ -94,6 +94,7 @@ def save(
             tables=frames.finds_people,
             overlay_fps=frames.source.fps if overlay else None,
             pixel_aspect=frames.source.pixel_aspect,
+            slides=frames.source.photos,
             endless=frames.source.endless,
         )
 

@@ -12,7 +12,15 @@ settings.load_profile("seeded")
 
 
 # These share the compiled scene, so one worker takes them all, and the other starts on the slowest.
-SCENE = ("test_api", "test_tune", "test_poses", "test_situations", "test_manual", "test_scores")
+SCENE = (
+    "test_api",
+    "test_footage",
+    "test_tune",
+    "test_poses",
+    "test_situations",
+    "test_manual",
+    "test_scores",
+)
 SLOWEST = ("test_gradients", "test_prompts", "test_scene")
 
 
@@ -80,7 +88,7 @@ def make_frame():
             left = 4 + 20 * place + number % 5
             mask[10:40, left : left + 10] = label
             across = [0.5 if name[0] in "hn" else 0.9 if name[0] == "l" else 0.1 for name in JOINTS]
-            down = np.repeat([0, 0.2, 0.35, 0.5, 0.55, 0.75, 0.95], 2)
+            down = np.repeat([0, 0.2, 0.35, 0.5, 0.55, 0.75, 0.95, 0.99, 0.99], 2)
             person = Person(
                 id=id_,
                 label=label,
@@ -94,6 +102,7 @@ def make_frame():
                 knee_flexion=np.array([5.0, 60.0]),
                 stance="right",
                 visible_share=0.5,
+                sides_confidence=0.9,
             )
             people.append(person)
         image = np.full((*size, 3), 60 + number % 100, np.uint8)

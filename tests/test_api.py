@@ -127,7 +127,7 @@ def test_settings_choose_the_configuration(clip):
 
     assert config()["lag"] == scene.Config().lag
     assert config(live=True)["lag"] == config(iter(clip.frames))["lag"] == 0
-    assert config(np.broadcast_to(np.uint8(0), (1, 4320, 7680, 3)))["lag"] == 4
+    assert config(np.broadcast_to(np.uint8(0), (2, 4320, 7680, 3)))["lag"] == 4
     assert config(max_people=40)["tracks"]["capacity"] == 40
     assert config(params="paper") == config(params=scene.PAPER[1]) != config()
 

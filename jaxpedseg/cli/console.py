@@ -74,7 +74,7 @@ def advancing(
             bar.update(task, advance=1, description=name)
             yield item
 
-    task = bar.add_task("Starting (a new frame size compiles first)", total=total)
+    task = bar.add_task("Starting (the first run compiles)", total=total)
     bar.console.show_cursor()  # A killed process could not bring it back.
     try:
         yield watch

@@ -88,7 +88,7 @@ def _save(
 ) -> tuple[Summary, float]:
     source, started = frames.source, time.perf_counter()
     name = f"{source.name} (Ctrl-C ends it)" if source.endless else Path(source.name).name
-    with advancing(bar, name, source.length if isinstance(source, Clip) else None) as watch:
+    with advancing(bar, name, len(source.numbers) if isinstance(source, Clip) else None) as watch:
         summary = api.save(frames, folder, overlay=overlay, overwrite=overwrite, watch=watch)
     return summary, time.perf_counter() - started
 

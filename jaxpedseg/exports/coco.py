@@ -3,7 +3,6 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +11,13 @@ import pycocotools.mask
 
 from jaxpedseg import __version__
 from jaxpedseg.exports.face import FACE, face_points
+from jaxpedseg.exports.images import named_frames
 from jaxpedseg.exports.job import Job, Region
-from jaxpedseg.io.video.images import IMAGE_SUFFIXES, ImageFiles
-from jaxpedseg.joints import BONES, JOINTS, SIDES
-from jaxpedseg.results.person import Person
+from jaxpedseg.io.coco import KEYPOINTS, OWN
+from jaxpedseg.joints import BODY, BONES, SIDES
 
-KEYPOINTS = (*FACE, *JOINTS[2:])
 _LINKS = (
-    *(bone for bone in BONES if "neck" not in bone),
+    *(bone for bone in BONES if set(bone) <= set(KEYPOINTS)),
     ("left_shoulder", "right_shoulder"),
     ("left_eye", "right_eye"),
     *(("nose", f"{side}_eye") for side in SIDES),
@@ -32,14 +30,21 @@ _PERSON = {
     "keypoints": KEYPOINTS,
     "skeleton": [[KEYPOINTS.index(name) + 1 for name in link] for link in _LINKS],
 }
-_NO_VIDEO = ("", *IMAGE_SUFFIXES)
 _FOREGROUND = {"name": "foreground", "supercategory": "foreground"}
 
 
-def write(job: Job, path: Path) -> None:
-    images, counts = _image_files(job), job.counts
+def write_folder(job: Job, folder: Path) -> None:
+    """As CVAT imports it. Its importers of masks and of keypoints each want their own file."""
+    (annotations := folder / "annotations").mkdir()
+    write(job, path := annotations / "instances_default.json", folder / "images" / "default")
+    if job.finds_people:
+        shutil.copyfile(path, annotations / "person_keypoints_default.json")
+
+
+def write(job: Job, path: Path, images: Path | None = None) -> None:
+    counts, tracked = job.counts, not job.footage.about.get("photos")
     head = {
-        "info": {"description": "Exported by jaxpedseg", "version": __version__},
+        "info": {"description": OWN, "version": __version__},
         "licenses": [],
         "categories": [{"id": 1} | (_PERSON if job.finds_people else _FOREGROUND)],
     }
@@ -47,16 +52,16 @@ def write(job: Job, path: Path) -> None:
     # The two lists grow together, so one waits in a second file.
     with path.open("w") as file, tempfile.TemporaryFile("w+", dir=path.parent) as annotations:
         file.write(json.dumps(head)[:-1] + ', "images": [')
-        for frame in job.frames:
-            # CVAT knows the frames of a video by these names.
-            name = images[frame.number - 1].name if images else f"frame_{frame.number - 1:06d}.png"
+        for name, frame in named_frames(job, images):
             height, width = frame.mask.shape
             image = {"id": frame.number, "file_name": name, "width": width, "height": height}
             file.write(_item(image | {"time": frame.time}, counts["images"]))
             counts["images"] += 1
             for region in job.regions(frame):
                 place = {"id": counts["annotations"] + 1, "image_id": frame.number}
-                annotations.write(_item(place | _annotation(region), counts["annotations"]))
+                annotations.write(
+                    _item(place | _annotation(region, tracked), counts["annotations"])
+                )
                 counts["annotations"] += 1
         file.write('\n], "annotations": [')
         annotations.seek(0)
@@ -74,10 +79,8 @@ def _item(content: dict[str, Any], index: int) -> str:
     return f"{',' if index else ''}\n{json.dumps(content)}"
 
 
-def _annotation(region: Region) -> dict[str, Any]:
-    keypoints = np.zeros((len(KEYPOINTS), 3))
-    if region.person:
-        keypoints = _keypoints(region.person, region.pixels.shape)
+def _annotation(region: Region, tracked: bool) -> dict[str, Any]:
+    keypoints, tracked = keypoints_of(region), tracked and region.id is not None
     return {
         "category_id": 1,
         "iscrowd": int(region.id is None),
@@ -87,23 +90,18 @@ def _annotation(region: Region) -> dict[str, Any]:
         "num_keypoints": int(np.count_nonzero(keypoints[:, 2])),
         "keypoints": [v for x, y, seen in keypoints.round(2).tolist() for v in (x, y, int(seen))],
         # Without `keyframe`, CVAT makes loose shapes and no tracks.
-        "attributes": {} if region.id is None else {"track_id": region.id, "keyframe": True},
+        "attributes": {"track_id": region.id, "keyframe": True} if tracked else {},
         "segmentation": run_lengths(region),
     }
 
 
-def _keypoints(person: Person, shape: tuple[int, ...]) -> np.ndarray:
+def keypoints_of(region: Region) -> np.ndarray:
     """x, y and v: 2 for a visible joint, 1 for a hidden one or the face, and all 0 outside."""
-    points, size = np.vstack([face_points(person), person.joints[2:]]), np.array(shape[::-1])
+    if not (person := region.person):
+        return np.zeros((len(KEYPOINTS), 3))
+    limbs, shape = slice(2, len(BODY)), region.pixels.shape
+    points, size = np.vstack([face_points(person), person.joints[limbs]]), np.array(shape[::-1])
     inside = ((points >= -0.5) & (points < size - 0.5)).all(axis=1, keepdims=True)
-    seen = np.r_[np.zeros(len(FACE)), person.joint_visible[2:]]
+    seen = np.r_[np.zeros(len(FACE)), person.joint_visible[limbs]]
     rows = np.column_stack([points.clip(0, size - 1), 1 + seen])
     return np.where(inside, rows, 0)
-
-
-def _image_files(job: Job) -> Sequence[Path]:
-    """The input's files, if it was images. A video is not needed, and may be gone."""
-    path = job.footage.about.get("path")
-    were_images = path and (Path(path).is_dir() or Path(path).suffix.lower() in _NO_VIDEO)
-    clip = job.footage.open() if were_images or job.footage.video is not None else None
-    return clip.files if isinstance(clip, ImageFiles) else ()

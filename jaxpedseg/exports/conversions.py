@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 
 def to_supervision(frame: FrameResult) -> tuple["supervision.Detections", "supervision.KeyPoints"]:
-    """Both have a row for each of `frame.people`. The key points are those of `JOINTS`."""
+    """Both have a row for each of `frame.people`. The key points are those of `JOINTS`.
+
+    To draw them, use `supervision.EdgeAnnotator(edges=jaxpedseg.EDGES)`.
+    """
     import supervision
 
     def column(name: str, *shape: int, dtype: type = np.float32) -> np.ndarray:

@@ -57,7 +57,7 @@ def _replace(ledger: Path, stage: Path) -> None:
         if file.parent != root:
             _remove_if_empty(file.parent)
     for name in (Path(ledger.name), *names):
-        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
         (stage / name).replace(root / name)
 
 

@@ -48,6 +48,8 @@ class Job:
     last_frames: Mapping[int, int]
     """By id."""
     footage: Footage
+    height: float | Mapping[int, float] | None = None
+    fps: float | None = None
     counts: Counter[str] = field(default_factory=Counter)
     """What has been written, for the summary."""
     unlisted: set[int] = field(default_factory=set)

@@ -3,7 +3,7 @@
 import dataclasses
 import importlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from jaxpedseg.exports import FORMATS
@@ -16,7 +16,9 @@ from jaxpedseg.results.loading import Result, read_through
 from jaxpedseg.results.people import last_frames
 
 _SINGLE_FILES = ("mot", "mots", "coco")
-_NEED_PEOPLE = ("mot", "mots", "angles")
+_GAIT = ("angles", "opensim")
+_NEED_VIDEO = ("mot", "mots", *_GAIT)
+_NEED_PEOPLE = ("yolo", "yolo-pose", *_NEED_VIDEO)
 
 
 def export(
@@ -25,6 +27,9 @@ def export(
     format: str,
     *,
     video: Video | None = None,
+    images: bool = False,
+    height: float | Mapping[int, float] | None = None,
+    fps: float | None = None,
     overwrite: bool = False,
     watch: Callable[[Iterator[FrameResult], int], Iterable[FrameResult]] | None = None,
 ) -> dict[str, int]:
@@ -34,11 +39,17 @@ def export(
         result: A result folder, which is read frame by frame, or a `Result`.
         output: A file for "mot", "mots" and "coco", and a folder for the rest.
         video: The run's input, if it has moved or was an array, and the format needs it.
+        images: For "coco": write the folder that CVAT imports, with the pictures.
+        height, fps: For "angles" and "opensim", as in `analyse_gait`.
         overwrite: Replace an earlier export, if nobody has edited it. Other files stay.
         watch: Wraps the frames on their way, given their number, as a progress bar does.
     """
     if format not in FORMATS:
         raise InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
+    if format not in _GAIT and (height, fps) != (None, None):
+        raise InputError(f"height and fps are for {' and '.join(_GAIT)}, not for {format}")
+    if images and format != "coco":
+        raise InputError(f"images is for coco, not for {format}")
     if isinstance(result, Result):
         frames, endings = iter(result), result.last_frames()
     else:
@@ -46,13 +57,18 @@ def export(
         endings = last_frames(folder)
     footage = result.footage if video is None else dataclasses.replace(result.footage, video=video)
     frames = _of_one_size(frames, result)
-    job = Job(result, watch(frames, len(result)) if watch else frames, endings, footage)
+    watched = watch(frames, len(result)) if watch else frames
+    job = Job(result, watched, endings, footage, height, fps)
     if format in _NEED_PEOPLE and not job.finds_people:
         raise InputError(f"{format} needs people, and this is a result of foreground; use run")
+    if format in _NEED_VIDEO and footage.about.get("photos"):
+        raise InputError(f"{format} needs a video, and this is a result of unrelated photos")
 
-    with staged(Path(output), format, format in _SINGLE_FILES, overwrite) as path:
+    module, _, variant = (f"{format}-folder" if images else format).partition("-")
+    with staged(Path(output), format, format in _SINGLE_FILES and not images, overwrite) as path:
         # Only this one, so that nothing waits for imports that it does not need.
-        importlib.import_module(f"jaxpedseg.exports.{format}").write(job, path)
+        writers = importlib.import_module(f"jaxpedseg.exports.{module}")
+        getattr(writers, f"write_{variant}" if variant else "write")(job, path)
     if job.unlisted:
         log.warning(
             f"{len(job.unlisted)} ids, such as {min(job.unlisted)}, have pixels in frames where "
@@ -65,7 +81,7 @@ def _of_one_size(frames: Iterator[FrameResult], result: Result) -> Iterator[Fram
     about = result.record["input"]
     for frame in frames:
         height, width = frame.mask.shape
-        if (width, height) != (about["width"], about["height"]):
+        if (width, height) != (about["width"], about["height"]) and not about.get("photos"):
             raise InputError(
                 f"the mask of frame {frame.number} is {width}x{height}, "
                 f"but the video is {about['width']}x{about['height']}"

@@ -12,8 +12,7 @@ import numpy as np
 from jaxtyping import PyTree
 
 from jaxpedseg.io.errors import expect_integer
-from jaxpedseg.io.video.reader import Video, open_video
-from jaxpedseg.io.video.source import Clip, Pixels, TimedFrame, with_intervals
+from jaxpedseg.io.video.source import Clip, Pixels, Source, TimedFrame, with_intervals
 from jaxpedseg.runtime import driver
 from jaxpedseg.runtime.batch import Batch
 
@@ -40,8 +39,7 @@ class Feeding:
 
     def __init__(
         self,
-        video: Video,
-        fps: float | None = None,
+        source: Source,
         live: bool = False,
         chunk: int | None = None,
         batch: Batch | None = None,
@@ -50,7 +48,7 @@ class Feeding:
             raise TypeError(f"batch must be a Batch, not {type(batch).__name__}")
         if chunk is not None:
             expect_integer("chunk", chunk, 1, 4096)
-        self.source = open_video(video, fps)
+        self.source = source
         self.batch, self._chunk, self._stored = batch, chunk, isinstance(self.source, Clip)
         self.live = bool(live) or not self._stored
 
@@ -63,7 +61,8 @@ class Feeding:
         """
 
         def observed(frames: Iterator[TimedFrame]) -> Iterator[tuple[TimedFrame, PyTree]]:
-            for number, (frame, dt) in enumerate(with_intervals(frames, self.source.fps), 1):
+            timed = with_intervals(frames, self.source.fps)
+            for number, (frame, dt) in enumerate(timed, self.source.first):
                 yield frame, stage.observe(number, frame.image, dt)
 
         def sampled() -> list[PyTree]:

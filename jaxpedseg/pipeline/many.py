@@ -67,10 +67,11 @@ def each_stream(
             return error
 
     def look_at(video: Video) -> tuple[Kind, Video]:
-        source = open_video(video, options.get("fps"))
+        source = open_video(video, options.get("fps"), options.get("photos", False))
         # A server would not hold a recording open until its turn comes.
         served = isinstance(source, StreamURL) and not source.endless
-        return _kind(source) if batched else Kind(not source.endless), video if served else source
+        kind = _kind(source) if batched and not source.photos else Kind(not source.endless)
+        return kind, video if served else source
 
     def start(pool: ThreadPoolExecutor, index: int, video: Video, batch: Batch | None) -> Future:
         def task() -> Done:
@@ -101,7 +102,7 @@ def each_stream(
                 kinds[kind][index] = video
         for kind, group in sorted(kinds.items()):
             count = min(at_once or _width(kind), len(group)) if kind.finite else len(group)
-            pool, batch = threads(count), Batch(count) if batched and count > 1 else None
+            pool, batch = threads(count), Batch(count) if kind.width and count > 1 else None
             outcomes |= {index: start(pool, index, video, batch) for index, video in group.items()}
             if kind.finite:
                 _finish([outcomes[index] for index in group])

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jaxpedseg import scene
-from jaxpedseg.io.errors import type_name
+from jaxpedseg.io.errors import InputError, type_name
 from jaxpedseg.io.params import as_plain, expect_in_range, preset_of, presets, read_params
+from jaxpedseg.person.own_cues import own_weights
 
 
 class Model(NamedTuple):
@@ -33,7 +34,14 @@ def chosen_model(stage: Any, params: Any, config: Any) -> Model:
         )
     if not isinstance(config, stage.Config | None):
         raise TypeError(f"config must be a {name}.Config, not {type_name(config)}")
-    return Model(preset, config or known[preset][0], params)
+    config = config or known[preset][0]
+    if stage is scene:
+        try:
+            own = own_weights(config.person.cues, params.person.own)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        params = params._replace(person=params.person._replace(own=own))
+    return Model(preset, config, params)
 
 
 def as_record(preset: str, config: Any, params: Any, **settings: Any) -> dict[str, Any]:
@@ -46,9 +54,16 @@ def files_among(*inputs: Any) -> list[Path]:
     return [path for path in paths if os.path.exists(path)]
 
 
+def origin(value: Any) -> Any:
+    """What run.json says of a file, a callable or an array that a run was given."""
+    if isinstance(value, str | os.PathLike):
+        return str(*files_among(value)) or os.fspath(value)
+    return None if value is None else "callable" if callable(value) else "array"
+
+
 def _plain_config(value: Any) -> Any:
     """For the record only: a cue, which is a function, goes by its name."""
-    if dataclasses.is_dataclass(value):
+    if dataclasses.is_dataclass(value) and not callable(value):
         return {f.name: _plain_config(getattr(value, f.name)) for f in dataclasses.fields(value)}
     if isinstance(value, dict):
         return {key: _plain_config(item) for key, item in value.items()}

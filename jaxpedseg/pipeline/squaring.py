@@ -10,18 +10,25 @@ from jaxpedseg.io.video.source import Source
 
 
 class Squaring:
-    """It only ever enlarges, so that a given mask comes back pixel for pixel."""
+    """Within `most` pixels it only enlarges, so that a given mask comes back pixel for pixel."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, most: float = np.inf) -> None:
         aspect, self._stored = source.pixel_aspect, (source.width, source.height)
         self.size = round(source.width * max(aspect, 1)), round(source.height / min(aspect, 1))
+        if (shrink := (most / np.prod(self.size)) ** 0.5) < 1:
+            self.size = int(self.size[0] * shrink), int(self.size[1] * shrink)
+        self._filter = cv2.INTER_AREA if shrink < 1 else cv2.INTER_LINEAR
         self._scale = np.divide(self.size, self._stored).astype(np.float32)
 
     def image(self, image: np.ndarray) -> np.ndarray:
-        return image if self.size == self._stored else cv2.resize(image, self.size)
+        return (
+            image
+            if self.size == self._stored
+            else cv2.resize(image, self.size, interpolation=self._filter)
+        )
 
     def labels(self, labels: np.ndarray) -> np.ndarray:
-        return labels if self.size == self._stored else _labels(labels, self.size)
+        return labels if self.size == self._stored else resized_labels(labels, self.size)
 
     def points(self, points: np.ndarray) -> np.ndarray:
         return _points(points, self._scale)
@@ -35,7 +42,7 @@ class Squaring:
         if hints is not None:
             claims, masked, (points, known) = hints
             keypoints = type(hints.keypoints)(_points(points, self._scale), known)
-            hints = type(hints)(_labels(claims, self.size), masked, keypoints)
+            hints = type(hints)(resized_labels(claims, self.size), masked, keypoints)
         frame: Any = self.image(np.asarray(seen.frame))
         return seen._replace(frame=frame, detections=detections, hints=hints)
 
@@ -47,7 +54,7 @@ class Squaring:
             _boxes(people.boxes, 1 / self._scale),
             _points(people.joints, 1 / self._scale),
         )
-        return _labels(owners, self._stored), people._replace(boxes=boxes, joints=joints)
+        return resized_labels(owners, self._stored), people._replace(boxes=boxes, joints=joints)
 
 
 def _boxes(boxes: Any, scale: np.ndarray) -> Any:
@@ -58,7 +65,7 @@ def _points(points: Any, scale: np.ndarray) -> Any:
     return (points + 0.5) * scale - 0.5
 
 
-def _labels(labels: Any, size: tuple[int, int]) -> Any:
+def resized_labels(labels: Any, size: tuple[int, int]) -> Any:
     """The value under each new pixel's centre."""
     rows, columns = (
         (2 * np.arange(new) + 1) * old // (2 * new)

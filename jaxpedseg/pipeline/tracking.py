@@ -1,7 +1,7 @@
 """One input through the scene and its look-ahead, for `run` and for `tune` alike.
 
-Frame sizes, given boxes, the lag and a retouch are all values here, and none is a shape. So runs
-share one compiled program, and only hints or another config need their own.
+Frame sizes, given boxes, an ignored region, the lag and a retouch are all values here, and none is
+a shape. So runs share one compiled program, and only hints or another config need their own.
 """
 
 import dataclasses
@@ -13,16 +13,16 @@ from typing import Any, NamedTuple, Protocol
 
 import jax
 import numpy as np
-from jaxtyping import Array, PyTree, UInt8
+from jaxtyping import Array, Bool, Float, PyTree, UInt8
 
 from jaxpedseg import scene
 from jaxpedseg.image import Raster
-from jaxpedseg.io.video.source import Pixels, TimedFrame
+from jaxpedseg.io.video.source import Clip, Pixels, TimedFrame
 from jaxpedseg.person import retouch
 from jaxpedseg.pipeline.feeding import Feeding, Stage
 from jaxpedseg.pipeline.prompts.outside import Outside
 from jaxpedseg.pipeline.reporter import FIRST_TRACKER_ID
-from jaxpedseg.pipeline.squaring import Squaring
+from jaxpedseg.pipeline.squaring import Squaring, resized_labels
 from jaxpedseg.runtime import driver
 from jaxpedseg.scene.pooling import as_mapped
 from jaxpedseg.scene.slots import Follow
@@ -43,6 +43,8 @@ class Report(NamedTuple):
     owners: UInt8[np.ndarray, "height width"]
     overflow: int
     people: scene.People
+    sides: Float[np.ndarray, " slots"] | None = None
+    """The log odds of each naming of left and right, once later frames have had their say."""
 
 
 class Moment(NamedTuple):
@@ -70,12 +72,22 @@ def slots_for(max_people: int | None, config: scene.Config) -> int:
 
 
 class Tracking:
-    def __init__(self, feeding: Feeding, config: scene.Config, outside: Outside, seed: int) -> None:
+    def __init__(
+        self,
+        feeding: Feeding,
+        config: scene.Config,
+        outside: Outside,
+        seed: int,
+        ignored: Bool[np.ndarray, "height width"] | None = None,
+    ) -> None:
         source, self._feeding, self._outside, self._seed = feeding.source, feeding, outside, seed
-        self.squaring = Squaring(source)
-        lag = (
-            0 if feeding.live else min(config.lag, LAG_BYTES // (4 * source.width * source.height))
-        )
+        alone = isinstance(source, Clip) and source.length == 1
+        self.squaring = Squaring(source, LEAST_ROOM if alone and not outside.hinted else np.inf)
+        most = 1 if alone else LAG_BYTES // (4 * source.width * source.height)
+        lag = 0 if feeding.live else min(config.lag, most)
+        self._ignored, self._region = ignored, np.zeros(config.background_shape, bool)
+        if ignored is not None:
+            self._region = resized_labels(ignored, config.background_shape[::-1])
         tracks = dataclasses.replace(
             config.tracks, capacity=outside.capacity, search=outside.search
         )
@@ -95,10 +107,11 @@ class Tracking:
         config, lag = self._compiled, self.config.lag
         observations: dict[int, scene.Observation] = {}
         states: dict[int, PyTree] = {}
-        steps = itertools.count()
+        first = self._feeding.source.first
+        steps = itertools.count(first - 1)
 
         def observe(number: int, image: Pixels, dt: np.float32) -> PyTree:
-            fields: Any = image, dt, *self._outside.at(number, image)
+            fields: Any = image, dt, *self._outside.at(number, image), self._region
             seen = self.squaring.observation(scene.Observation(*fields))
             if witness and witness.wants(number):
                 observations[number] = seen
@@ -115,7 +128,7 @@ class Tracking:
         stage = Stage(_init, _padded_step, config, params, priming, self._start, observe, lag)
         waiting: deque[tuple[int, TimedFrame, np.ndarray, int]] = deque()
         with closing(self._feeding.scan(stage, watch)) as outputs:
-            for number, (frame, (owners, overflow, people)) in enumerate(outputs, 1):
+            for number, (frame, (owners, overflow, people)) in enumerate(outputs, first):
                 if frame is not None:
                     owners = owners[: self._pixels].reshape(self.squaring.size[::-1]).copy()
                     waiting.append((number, frame, owners, int(overflow)))
@@ -126,9 +139,10 @@ class Tracking:
                     witness.add(
                         Moment(number, before, observations.pop(number), after, record, owners)
                     )
-                if number > lag:
+                if number >= first + lag:
                     number, frame, owners, overflow = waiting.popleft()
                     owners, people = self.squaring.undone(owners, people)
+                    owners = owners if self._ignored is None else owners * ~self._ignored
                     yield Report(number, frame, owners, overflow, people)
 
     def _start(self, frames: Pixels) -> PyTree:

@@ -1,8 +1,8 @@
 """The input of a result, opened again for its pixels."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,12 @@ import numpy as np
 
 from jaxpedseg.io.addresses import is_url
 from jaxpedseg.io.errors import InputError, log
+from jaxpedseg.io.video.images import IMAGE_SUFFIXES, ImageFiles
 from jaxpedseg.io.video.reader import Video, open_video
 from jaxpedseg.io.video.source import Clip, Pixels
 from jaxpedseg.results.frames import FrameResult
+
+_NO_VIDEO = ("", *IMAGE_SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class Footage:
 
     def open(self) -> Clip:
         """The input, if it is still what the run saw."""
+        return self._clip
+
+    @cached_property
+    def _clip(self) -> Clip:
         clip = self._find()
         if clip.pixel_aspect != 1 and "pixel_aspect" not in self.about:
             clip = _Stretched(clip, self.about["width"], self.about["height"])
@@ -42,18 +49,25 @@ class Footage:
     def image(self, frame: int) -> Pixels:
         return self.open().at(frame - 1)
 
+    def image_files(self) -> Sequence[Path]:
+        """The input's files, if it was images. A video is not needed, and may be gone."""
+        path = self.about.get("path")
+        were_images = path and (Path(path).is_dir() or Path(path).suffix.lower() in _NO_VIDEO)
+        clip = self.open() if were_images or self.video is not None else None
+        return clip.files if isinstance(clip, ImageFiles) else ()
+
     def behind(self, frames: Iterable[FrameResult]) -> Generator[FrameResult]:
         """The frames with their images. An input that cannot be used is refused at once."""
         clip = self.open()
 
         def pictured() -> Generator[FrameResult]:
-            with closing(clip.frames()) as shots:
-                numbered = enumerate(shots, 1)
-                for frame in frames:
-                    image = next((shot.image for n, shot in numbered if n == frame.number), None)
-                    if image is None:
-                        raise InputError(f"{clip.name} ends before frame {frame.number}")
-                    yield replace(frame, image=image)
+            wanted: list[int] = []
+            images = clip.pick(iter(wanted.pop, None))
+            for frame in frames:
+                wanted.append(frame.number - 1)
+                if (image := next(images, None)) is None:
+                    raise InputError(f"{clip.name} ends before frame {frame.number}")
+                yield replace(frame, image=image)
 
         return pictured()
 
@@ -67,7 +81,8 @@ class Footage:
             raise InputError(f"the run's input, {path}, is gone; give its new place with --input")
         video = Path(str(path)) if self.video is None else self.video
         live = isinstance(video, int) or (isinstance(video, str) and is_url(video))
-        if live or not isinstance(clip := open_video(video), Clip):
+        photos = bool(self.about.get("photos"))
+        if live or not isinstance(clip := open_video(video, photos=photos), Clip):
             raise InputError("the input must be a file, a folder of images or an array")
         return clip
 
@@ -80,6 +95,6 @@ class _Stretched(Clip):
         self._clip = clip
         self._set_size(height, width)
 
-    def _pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
-        for image in self._clip._pick(indices):
+    def pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
+        for image in self._clip.pick(indices):
             yield np.asarray(cv2.resize(image, (self.width, self.height)), np.uint8)

@@ -12,9 +12,10 @@ from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.joints import read_joints
 from jaxpedseg.io.video.source import Clip
 from jaxpedseg.results import pictures
-from jaxpedseg.results.folder import IGNORE, MASKS
+from jaxpedseg.results.folder import IGNORE, MASKS, RECORD
 from jaxpedseg.results.loading import numbered_images
 from jaxpedseg.results.person import FOREGROUND
+from jaxpedseg.results.records import mask_values, read_record
 from jaxpedseg.results.rows import JOINTS_FILE, TRACKS
 
 _CDNET_SHADOW, _CDNET_OUTSIDE, _CDNET_UNKNOWN = 50, 85, 170
@@ -22,6 +23,9 @@ _CDNET_SHADOW, _CDNET_OUTSIDE, _CDNET_UNKNOWN = 50, 85, 170
 
 class Labels:
     """What a labels or result folder says, by frame and then by id. They must fit any `clip`."""
+
+    boxes_hug_masks = False
+    """If not, a box holds the whole body, hidden parts too."""
 
     def __init__(self, folder: Path, clip: Clip | None = None) -> None:
         if not folder.is_dir():
@@ -32,10 +36,13 @@ class Labels:
         self.masks = numbered_images(folder / MASKS)
         self._painted = lru_cache(1)(self._read_mask)
         self._ignored = numbered_images(folder / IGNORE)
-        if clip and (last := max([*self.masks, *(self.joints or ())], default=0)) > clip.length:
-            raise InputError(
-                f"{folder} has labels for frame {last}, but {clip.name} has {clip.length} frames"
-            )
+        record = read_record(folder / RECORD, whole=False) if (folder / RECORD).exists() else {}
+        self.ids: dict[int, int | None] = {value: id for id, value in mask_values(record).items()}
+        self._expect_within(max([*self.masks, *(self.joints or ())], default=0) if clip else 0)
+
+    def id_of(self, value: int) -> int | None:
+        """Of a value in the masks. None if it tells people apart only within a frame."""
+        return self.ids.get(value, value)
 
     def mask(self, frame: int, shape: tuple[int, ...] | None = None) -> pictures.Mask:
         """The frame's ids, which must be of this shape if one is given."""
@@ -76,11 +83,18 @@ class Labels:
             joints[frame][person] = skeleton[:, :2]
         return dict(joints)
 
+    def _expect_within(self, last: int) -> None:
+        if (clip := self._clip) and last > clip.length:
+            raise InputError(
+                f"{self.folder} has labels for frame {last}, "
+                f"but {clip.name} has {clip.length} frames"
+            )
+
     def _read_mask(
         self, frame: int, shape: tuple[int, ...] | None
     ) -> tuple[pictures.Mask, np.ndarray]:
         """Ids, or 0 and 255 alone; and where it is void, as DAVIS and VOC mark it with 255."""
-        shape = (self._clip.height, self._clip.width) if self._clip else shape
+        shape = self._clip.shape_of(frame) if self._clip else shape
         of = "the video" if self._clip else "the labelled mask"
         mask = pictures.decode(self.masks[frame], shape, of)[0]
         void = np.zeros(mask.shape, bool)

@@ -39,7 +39,8 @@ def overlaid(
         colour = colour_of(label if people else 1)
         _draw_region(canvas, window, (mask[window] == label).view(np.uint8), colour)
     for person in far_to_near:
-        _draw_skeleton(canvas, person)
+        thickness = max(2 if person.box[3] > 90 else 1, round(person.box[3] / 80))
+        draw_skeleton(canvas, person.joints, person.joint_visible, thickness)
     for person in far_to_near:
         _draw_id(canvas, person)
     return canvas
@@ -69,11 +70,11 @@ def _draw_region(
     cv2.polylines(canvas, outlines, True, colour, thickness, cv2.LINE_AA)
 
 
-def _draw_skeleton(canvas: Canvas, person: Person) -> None:
-    thickness = max(2 if person.box[3] > 90 else 1, round(person.box[3] / 80))
-    lines = _fixed_point(person.joints)[_BONES]
-    seen = person.joint_visible[_BONES].any(axis=1)
-    known = np.isfinite(person.joints)[_BONES].all(axis=(1, 2))  # A correction may remove joints.
+def draw_skeleton(
+    canvas: Canvas, joints: Float[np.ndarray, "joints 2"], visible: np.ndarray, thickness: int
+) -> None:
+    lines, seen = _fixed_point(joints)[_BONES], visible[_BONES].any(axis=1)
+    known = np.isfinite(joints)[_BONES].all(axis=(1, 2))  # A correction may remove joints.
 
     def stroke(chosen: np.ndarray, colour: tuple[int, ...], width: int) -> None:
         cv2.polylines(
@@ -87,7 +88,7 @@ def _draw_skeleton(canvas: Canvas, person: Person) -> None:
         stroke(on_side & seen, colour, thickness)
     if thickness > 1:
         radius = round(0.8 * thickness * 2**_SHIFT)
-        for point in _fixed_point(person.joints[person.joint_visible]).tolist():
+        for point in _fixed_point(joints[visible]).tolist():
             cv2.circle(canvas, point, radius, MIDDLE, cv2.FILLED, cv2.LINE_AA, _SHIFT)
 
 

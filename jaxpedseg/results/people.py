@@ -77,7 +77,7 @@ def _at_frames(
 
 def _detail_rows(path: Path) -> Iterator[Row]:
     columns = HEADERS[PEOPLE].strip().split(",")
-    return read_table(path, dict.fromkeys(columns, ()), required=len(columns))
+    return read_table(path, dict.fromkeys(columns, ()), required=columns.index("sides_confidence"))
 
 
 def _person(track: BoxRow, label: int, skeleton: Float[np.ndarray, "joints 4"], row: Row) -> Person:
@@ -98,4 +98,5 @@ def _person(track: BoxRow, label: int, skeleton: Float[np.ndarray, "joints 4"], 
         knee_flexion=knee,
         stance=row.text("stance"),
         visible_share=row.number("visible_share", math.nan),
+        sides_confidence=row.number("sides_confidence", math.nan),
     )

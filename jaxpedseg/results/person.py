@@ -1,10 +1,13 @@
 """One person in one frame, as NumPy arrays in source pixels."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
+
+from jaxpedseg.joints import OTHER_SIDE, SIDES
 
 FOREGROUND = 255
 """The mask value for "someone or something, id unknown"."""
@@ -51,3 +54,18 @@ class Person:
     visible_share: float
     matte: Matte | None = field(default=None, repr=False)
     """Their alpha and where it lies in the frame, if mattes were asked for."""
+    sides_confidence: float = math.nan
+    """The chance that left and right have their true names, from 0.5 to 1."""
+
+    def sides_exchanged(self) -> "Person":
+        """Their mirror image in depth, which looks the same but for which limbs are in front."""
+        return replace(
+            self,
+            joints=self.joints[OTHER_SIDE],
+            joint_confidence=self.joint_confidence[OTHER_SIDE],
+            joint_visible=self.joint_visible[OTHER_SIDE],
+            heading=-self.heading % 360,
+            hip_flexion=self.hip_flexion[::-1],
+            knee_flexion=self.knee_flexion[::-1],
+            stance=dict(zip(SIDES, SIDES[::-1], strict=True)).get(self.stance, self.stance),
+        )

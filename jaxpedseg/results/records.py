@@ -14,7 +14,7 @@ _INPUT = {"width": int, "height": int, "length": int, "path": str | None, "name"
 
 
 def read_record(path: Path, *, whole: bool = True) -> dict[str, Any]:
-    """Unless it must be `whole`, only `mask_values` is checked."""
+    """Unless it must be `whole`, only `mask_values` and the range of frames are checked."""
 
     def expect(holds: bool, key: str, value: Any) -> None:
         if not holds:
@@ -26,6 +26,8 @@ def read_record(path: Path, *, whole: bool = True) -> dict[str, Any]:
     for person, label in values.items():
         is_label = type(label) is int and 1 <= label <= LARGEST_LABEL
         expect(person.removeprefix("-").isdecimal() and is_label, "mask_values", {person: label})
+    for key in ("first_frame", "last_frame") if isinstance(record.get("input"), dict) else ():
+        expect(type(number := record["input"].get(key, 1)) is int, f"input.{key}", number)
     if not whole:
         return record
     if not {"finished", "command", "input"} <= record.keys():

@@ -1,6 +1,7 @@
 """The three tables of a result, from people to text."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from jaxtyping import Float
@@ -12,7 +13,10 @@ from jaxpedseg.results.person import Person
 TRACKS, PEOPLE, JOINTS_FILE = "tracks.txt", "people.csv", "joints.csv"
 
 _FLEXIONS = [f"{side}_{joint}_flexion" for joint in ("hip", "knee") for side in ("left", "right")]
-_PEOPLE_COLUMNS = ["frame", "time", "id", "heading", *_FLEXIONS, "stance", "visible_share"]
+_PEOPLE_COLUMNS = [
+    *("frame", "time", "id", "heading", *_FLEXIONS),
+    *("stance", "visible_share", "sides_confidence"),
+]
 HEADERS = {
     TRACKS: "",
     PEOPLE: ",".join(_PEOPLE_COLUMNS) + "\n",
@@ -43,17 +47,22 @@ def _track(frame: FrameResult, person: Person) -> Iterator[str]:
 
 
 def _person(frame: FrameResult, person: Person) -> Iterator[str]:
-    angles = ",".join(
-        f"{a:.1f}" for a in (person.heading, *person.hip_flexion, *person.knee_flexion)
-    )
-    yield f"{_start(frame, person)},{angles},{person.stance},{person.visible_share:.3f}\n"
+    angles = _cells([person.heading, *person.hip_flexion, *person.knee_flexion], 1)
+    shares = _cells([person.visible_share, person.sides_confidence], 3)
+    yield f"{_start(frame, person)},{angles},{person.stance},{shares}\n"
 
 
 def _joints(frame: FrameResult, person: Person) -> Iterator[str]:
     start = _start(frame, person)
     columns = (a.tolist() for a in (person.joints, person.joint_confidence, person.joint_visible))
     for name, (x, y), confidence, visible in zip(JOINTS, *columns, strict=True):
-        yield f"{start},{name},{x:.2f},{y:.2f},{confidence:.3f},{visible:d}\n"
+        if not math.isnan(x):
+            yield f"{start},{name},{x:.2f},{y:.2f},{confidence:.3f},{visible:d}\n"
+
+
+def _cells(values: Iterable[float], digits: int) -> str:
+    """An older or a corrected result may lack some."""
+    return ",".join("" if math.isnan(value) else f"{value:.{digits}f}" for value in values)
 
 
 def _start(frame: FrameResult, person: Person) -> str:

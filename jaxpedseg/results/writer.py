@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image, ImageOps
 
 from jaxpedseg.io.checksums import Journal, checksum, journal_path, read_prefix
 from jaxpedseg.io.documents import write_document, write_whole
@@ -20,6 +21,7 @@ from jaxpedseg.results.frames import FrameResult, draw
 from jaxpedseg.results.rows import HEADERS, rows_of
 
 Sink = Callable[[FrameResult], None]
+SLIDE = (1280, 960)  # the overlay's width and height for photos
 
 
 @dataclass
@@ -49,12 +51,13 @@ def write_result(
     tables: bool = True,
     overlay_fps: float | None = None,
     pixel_aspect: float = 1,
+    slides: bool = False,
     endless: bool = False,
 ) -> Summary:
     """Write `frames` into a folder that has been `claimed`.
 
     `describe` gives the rest of run.json, at the start and again at the end. If the frames are
-    `endless`, Ctrl-C is how the run finishes.
+    `endless`, Ctrl-C is how the run finishes. As `slides`, the overlay shows each for a second.
     """
     summary = Summary()
     names = [*(HEADERS if tables else ()), *([OVERLAY] if overlay_fps else [])]
@@ -75,7 +78,7 @@ def write_result(
         with ExitStack() as stack:
             sinks = [stack.enter_context(_file_sink(folder, tables, summary))]
             if overlay_fps:
-                overlay = _overlay_sink(folder / OVERLAY, overlay_fps, pixel_aspect)
+                overlay = _overlay_sink(folder / OVERLAY, overlay_fps, pixel_aspect, slides)
                 sinks.append(stack.enter_context(overlay))
             sinks = [stack.enter_context(_in_thread(sink)) for sink in sinks]
             if endless:
@@ -117,15 +120,18 @@ def _file_sink(folder: Path, with_tables: bool, summary: Summary) -> Iterator[Si
 
 
 @contextmanager
-def _overlay_sink(path: Path, fps: float, pixel_aspect: float) -> Iterator[Sink]:
+def _overlay_sink(path: Path, fps: float, pixel_aspect: float, slides: bool) -> Iterator[Sink]:
     def write(frame: FrameResult) -> None:
-        movie.write(draw(frame), frame.time)
+        if slides:
+            movie.write(np.asarray(ImageOps.pad(Image.fromarray(draw(frame)), SLIDE)), frame.number)
+        else:
+            movie.write(draw(frame), frame.time)
         journal.note(read_prefix(path, journal.latest))
 
     with closing(Journal(path)) as journal:
         path.touch()
         try:
-            with MovieWriter(path, fps, pixel_aspect=pixel_aspect) as movie:
+            with MovieWriter(path, 1 if slides else fps, pixel_aspect=pixel_aspect) as movie:
                 yield write
         finally:
             journal.note(read_prefix(path))  # Closing rewrites the file's start.

@@ -58,7 +58,7 @@ def test_exchanged_sides_count_in_the_joint_error_alone(result, labels):
     (labels / "joints.csv").write_text(swapped)
     shutil.copy(result / "tracks.txt", labels)
     scores = evaluate(result, labels)
-    assert scores["joint_error"] == pytest.approx(25 * 12 / 14)
+    assert scores["joint_error"] == pytest.approx(25 * 16 / 18)
     assert scores["leg_error"] == scores["arm_error"] == 0
 
 

@@ -32,7 +32,7 @@ def test_joint_errors_are_shares_of_height_with_a_cap():
     found = truth + np.array([3, 4])
     truth[0], found[1], found[2] = np.nan, np.nan, 1e4
     np.testing.assert_allclose(metrics.joint_errors(truth, found, 50)[:4], [np.nan, 25, 25, 10])
-    mirrored = truth[[0, 1, *np.arange(2, len(JOINTS)) ^ 1]]
+    mirrored = truth[[0, 1, *np.arange(2, 14) ^ 1, 16, 17, 14, 15]]
     assert np.nanmax(metrics.joint_errors(truth, mirrored, 50, exchanged=True)) == 0
 
 

@@ -111,7 +111,6 @@ def test_tables_that_a_spreadsheet_sorted_give_the_same_export(cli, folder, tmp_
         edit(folder / name, lambda rows: [r.replace(",", ";") for r in rows[:1] + rows[:0:-1]])
     cli("--format coco -o after.json")
     assert (tmp_path / "before.json").read_text() == (tmp_path / "after.json").read_text()
-    assert "joints.csv was edited" in cli("--format angles -o out")[2]
 
 
 def test_corrections_are_exported(cli, folder, make_frame, tmp_path):

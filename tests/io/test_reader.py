@@ -270,8 +270,8 @@ def without_index(path):
 
 def mixed_sizes(path):
     path.mkdir()
-    Image.new("RGB", (64, 48)).save(path / "1.png")
-    Image.new("RGB", (50, 40)).save(path / "2.png")
+    for number in range(1, 6):
+        Image.new("RGB", (50, 40) if number == 2 else (64, 48)).save(path / f"{number}.png")
 
 
 @pytest.mark.parametrize(

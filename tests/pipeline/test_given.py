@@ -22,7 +22,7 @@ def at(boxes, frame):
 
 def report(reporter, ids, box=(-5, 10, 20, 50)):
     """Slot i owns the pixel in column i."""
-    shapes = [(), (4,), (), (14, 2), (14,), (14,), (), (2,), (2,), (), ()]
+    shapes = [(), (4,), (), (18, 2), (18,), (18,), (), (2,), (2,), (), (), (), ()]
     people = People(*(np.zeros((len(ids), *shape), int) for shape in shapes))
     owners = np.zeros((48, 64), np.uint8)
     owners[0, : len(ids)] = 1 + np.arange(len(ids))

@@ -153,7 +153,7 @@ def test_boxes_with_no_rows_get_a_warning(caplog):
         (Clue(box=(1, 1, 5, 5), confidence=80), InputError, "must be 0 to 1"),
         (Clue(mask=np.ones((64, 48), bool)), InputError, r"shape \(48, 64\), not \(64, 48\)"),
         (Clue(mask=np.ones((48, 64))), TypeError, "boolean, not float64"),
-        (Clue(joints=np.ones((17, 2))), InputError, r"shape \(14, 2\)"),
+        (Clue(joints=np.ones((17, 2))), InputError, r"shape \(18, 2\)"),
     ],
 )
 def test_a_wrong_clue_says_what_was_expected(clue, error, cause):
@@ -166,7 +166,6 @@ def test_a_wrong_clue_says_what_was_expected(clue, error, cause):
     [
         ({31: block(5)}, "labels for frame 31"),
         ({1: block(5).T.copy()}, "is 48x64, but the video is 64x48"),
-        ({1: block(5, value=0)}, "show nobody"),
     ],
 )
 def test_labels_of_another_clip_are_refused_at_once(labels, masks, cause):
@@ -197,7 +196,7 @@ def test_a_network_without_the_extra_says_how_to_install_it(tmp_path):
 def test_the_scan_sees_square_pixels_and_users_the_stored_ones(aspect, shape):
     source, mask = open_video(np.zeros((48, 64, 3), np.uint8)), np.zeros((48, 64), bool)
     source.pixel_aspect, mask[7:41, 11:24] = aspect, np.eye(34, 13, dtype=bool) ^ True
-    joints = np.tile([23.5, 40.5], (14, 1))  # the box's corner
+    joints = np.tile([23.5, 40.5], (18, 1))  # the box's corner
     outside = Outside(source, 1, evidence=lambda *_: [Clue(id=1, mask=mask, joints=joints)])
     squaring, image = Squaring(source), source.at(0)
     seen = squaring.observation(scene.Observation(image, 0.04, *outside.at(1, image)))
@@ -229,3 +228,8 @@ def test_a_second_pass_over_the_labels_does_not_warn_again(tmp_path, caplog):
     (tmp_path / "tracks.txt").write_text("1,1,5,5,9,20\n2,1,900,5,9,20\n")
     Outside(CLIP, 1, labels=tmp_path), Outside(CLIP, 1, labels=tmp_path)
     assert caplog.text.count("the box lies outside") == 1
+
+
+def test_a_clue_may_leave_out_the_heels_and_toes():
+    _, hints = told(Clue(box=(5, 8, 10, 30), joints=np.ones((14, 2))))
+    assert hints.keypoints.known[0].tolist() == [True] * 14 + [False] * 4

@@ -1,5 +1,8 @@
 """Outside evidence from end to end. All of it shares one compiled scan."""
 
+import json
+import shutil
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -80,7 +83,7 @@ def test_two_side_by_side_keep_their_own_skeletons_and_share_their_alphas():
 @pytest.mark.parametrize("exchange", [False, True])
 def test_given_joints_come_out_as_given_and_name_the_legs(exchange):
     clip = film(across(0.2, 0.75))
-    other = [0, 1, 2, 3, 5, 4, 7, 6, 8, 9, 11, 10, 13, 12]
+    other = [0, 1, 2, 3, 5, 4, 7, 6, 8, 9, 11, 10, 13, 12, 16, 17, 14, 15]
     truth = clip.joints[:, 0, other] if exchange else clip.joints[:, 0]
 
     def evidence(number, _):
@@ -89,7 +92,7 @@ def test_given_joints_come_out_as_given_and_name_the_legs(exchange):
     people = jaxpedseg.run(clip.frames, evidence=evidence).track(1).values()
     joints = np.array([person.joints for person in people])
     np.testing.assert_allclose(joints[::6], truth[::6], atol=1e-3)
-    errors = np.linalg.norm(joints - truth, axis=-1)[:, -4:] / clip.boxes[:, :1, 3]
+    errors = np.linalg.norm(joints - truth, axis=-1)[:, 10:14] / clip.boxes[:, :1, 3]
     assert errors.mean() < 0.05
 
 
@@ -148,3 +151,51 @@ def test_overflow_is_never_silent(tmp_path, caplog):
     assert (result[0].overflow, result[1].overflow, len(result[1].people)) == (0, 2, 64)
     assert "frame 2 has more people than the 64" in caplog.text
     assert result.record["overflow_frames"] >= 1
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    """Three people, of whom the last comes after the frame that is corrected."""
+    late = Walker(((1.2, 1.1, 0.9), (2.4, 0.75, 0.9)))
+    clip = film(across(0.1, 0.25), across(0.55, 0.4, y=0.8), late)
+    result = jaxpedseg.run(clip.frames, tmp_path_factory.mktemp("first"), overlay=False)
+    assert result.ids == [1, 2, 3] and len(result[19].people) == 2
+    return clip.frames, result
+
+
+@pytest.mark.parametrize("erased", [(), (1,), (2,), (1, 2)])
+def test_a_corrected_mask_erases_people_for_good_and_changes_no_other_id(
+    first_run, erased, tmp_path
+):
+    frames, first = first_run
+    expected = first.masks() * ~np.isin(first.masks(), erased)
+    second = jaxpedseg.run(frames, labels=label(tmp_path, 20, expected[19]))
+    assert second.ids == [id for id in first.ids if id not in erased]
+    for id in second.ids:
+        assert metrics.overlap(expected == id, second.masks() == id).f_measure > 0.9
+
+
+def test_a_mask_that_is_drawn_afresh_picks_someone_out_and_erases_nobody(first_run, tmp_path):
+    frames, first = first_run
+    drawn = 9 * np.roll(first[19].mask == 2, 1, 1)
+    assert jaxpedseg.run(frames, labels=label(tmp_path, 20, drawn)).ids == [1, 2, 9]
+
+
+def test_someone_erased_within_a_result_is_absent_from_that_frame(first_run, tmp_path):
+    frames, first = first_run
+    labels = shutil.copytree(first.folder, tmp_path / "labels")
+    Image.fromarray(np.uint8(first[19].mask == 1)).save(labels / "masks/000020.png")
+    second = jaxpedseg.run(frames, labels=labels)
+    assert set(first.track(2)) - set(second.track(2)) == {20}
+    np.testing.assert_array_equal(second[19].mask, first[19].mask == 1)
+
+
+@pytest.mark.parametrize("tracks", [True, False])
+def test_a_coco_export_comes_back_as_labels(first_run, tracks, tmp_path):
+    frames, first = first_run
+    jaxpedseg.export(first, file := tmp_path / "people.json", "coco")
+    document = json.loads(file.read_text())
+    for annotation in [] if tracks else document["annotations"]:
+        annotation["attributes"] = {}
+    file.write_text(json.dumps(document))
+    np.testing.assert_array_equal(jaxpedseg.run(frames, labels=file).masks(), first.masks())

@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from jaxpedseg import __version__
 from jaxpedseg.cli.arguments.common import add_overwrite, add_video_arguments
+from jaxpedseg.cli.arguments.edit import add_edit_arguments
 from jaxpedseg.cli.arguments.export import add_export_arguments
 from jaxpedseg.cli.arguments.run import add_run_arguments
 from jaxpedseg.cli.arguments.tune import add_tune_arguments
@@ -37,6 +38,7 @@ def parser() -> argparse.ArgumentParser:
     add_run_arguments(command("run", "find people: ids, masks and skeletons"))
     add_video_arguments(command("foreground", "run the background model alone"))
     add_tune_arguments(command("tune", "fit the weights to labelled frames, for --params"))
+    add_edit_arguments(command("edit", "drop or merge ids, or exchange sides, into a new result"))
     add_export_arguments(command("export", "write a result in another tool's format"))
 
     evaluate = command("evaluate", "score a result's masks, joints and ids against labels")
@@ -44,9 +46,9 @@ def parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "--labels",
         type=Path,
-        metavar="DIR",
+        metavar="DIR|JSON",
         required=True,
-        help="laid out as a result, with any frames or files left out",
+        help="laid out as a result, with any frames or files left out; or COCO JSON",
     )
     evaluate.add_argument("--json", action="store_true", help="print the scores as JSON")
     return top

@@ -22,8 +22,11 @@ def add_video_arguments(command: argparse.ArgumentParser) -> None:
         help="the result folder; several inputs get a subfolder each",
     )
     add_overwrite(command)
+    add_no_overlay(command)
+    for name, meaning in (("--start", "begin here"), ("--end", "stop before this")):
+        command.add_argument(name, metavar="TIME", help=f"{meaning}: seconds, or MM:SS")
     command.add_argument(
-        "--no-overlay", dest="overlay", action="store_false", help="do not write overlay.mp4"
+        "--ignore", type=Path, metavar="MASK.png", help="report nothing where this image is white"
     )
     command.add_argument(
         "--params",
@@ -74,4 +77,16 @@ def _cluster(text: str) -> dict[str, Any]:
 def add_overwrite(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--overwrite", action="store_true", help="replace an earlier result; other files stay"
+    )
+
+
+def add_no_overlay(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--no-overlay", dest="overlay", action="store_false", help="do not write overlay.mp4"
+    )
+
+
+def add_moved_input(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "--input", type=Path, metavar="INPUT", help="the run's video or images, if they have moved"
     )

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from jaxpedseg.cli.arguments.common import add_moved_input
 from jaxpedseg.exports import FORMATS
 
 
@@ -23,9 +24,35 @@ def add_export_arguments(export: argparse.ArgumentParser) -> None:
         required=True,
         help="a file for mot, mots and coco, and a folder for the rest",
     )
+    add_moved_input(export)
     export.add_argument(
-        "--input", type=Path, metavar="INPUT", help="the run's video or images, if they have moved"
+        "--images",
+        action="store_true",
+        help="for coco: the whole folder that CVAT imports, with pictures",
+    )
+    export.add_argument(
+        "--height",
+        type=_heights,
+        metavar="METRES",
+        help="for angles and opensim: everyone's height, as 1.75, or by id, as 1=1.75,4=1.62",
+    )
+    export.add_argument(
+        "--fps",
+        type=float,
+        help="for angles and opensim: the true rate, of slow motion or of images without one",
     )
     export.add_argument(
         "--overwrite", action="store_true", help="replace an earlier export; other files stay"
     )
+
+
+def _heights(text: str) -> float | dict[int, float]:
+    try:
+        if "=" not in text:
+            return float(text)
+        pairs = (item.split("=") for item in text.split(","))
+        return {int(person): float(metres) for person, metres in pairs}
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            "give metres, as 1.75, or by id, as 1=1.75,4=1.62"
+        ) from None

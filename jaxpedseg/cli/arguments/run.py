@@ -17,8 +17,8 @@ def add_run_arguments(run: argparse.ArgumentParser) -> None:
     run.add_argument(
         "--labels",
         type=Path,
-        metavar="DIR",
-        help="masks, boxes or joints on any frames; one mask is enough to follow that person",
+        metavar="DIR|JSON",
+        help="masks, boxes or joints on any frames, as a folder or COCO JSON; one mask is enough",
     )
     run.add_argument(
         "--detector",
@@ -32,6 +32,9 @@ def add_run_arguments(run: argparse.ArgumentParser) -> None:
     )
     run.add_argument(
         "--every", type=int, default=10, metavar="N", help="one key frame in N (default: 10)"
+    )
+    run.add_argument(
+        "--photos", action="store_true", help="a folder's images are unrelated, however alike"
     )
     run.add_argument("--mattes", action="store_true", help="also write each person's alpha matte")
     run.add_argument(

@@ -12,9 +12,9 @@ def add_tune_arguments(tune: argparse.ArgumentParser) -> None:
         "--labels",
         type=Path,
         action="append",
-        metavar="DIR",
+        metavar="DIR|JSON",
         required=True,
-        help="masks or joints on some frames, laid out as a result; one for each input, in order",
+        help="masks or joints on some frames, as a folder or COCO JSON; one for each input",
     )
     tune.add_argument(
         "-o",
@@ -31,7 +31,7 @@ def add_tune_arguments(tune: argparse.ArgumentParser) -> None:
         action="extend",
         metavar="NAMES",
         help="masks, cues, retouch, pose, background, published, all, or names such as "
-        "person.fixed.epsilon (default: masks if masks are labelled, and pose if joints are)",
+        "person.fixed.epsilon (default: retouch if masks are labelled, and pose if joints are)",
     )
     add_cluster(tune)
 
@@ -55,5 +55,5 @@ SCHEDULE = (
     ("span", int, "frames in a replay (default: 3)"),
     ("rate", float, "the size of the first steps (default: 0.15)"),
     ("pull", float, "how strongly values are drawn back to the start (default: 0.002)"),
-    ("hold_back", float, "the share of the labelled frames that only scores (default: 0.2)"),
+    ("hold_back", float, "the last share of the labelled frames, which only scores (default: 0.2)"),
 )

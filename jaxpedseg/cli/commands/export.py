@@ -14,6 +14,9 @@ def main(arguments: Namespace) -> int:
                 arguments.output,
                 arguments.format,
                 video=arguments.input,
+                images=arguments.images,
+                height=arguments.height,
+                fps=arguments.fps,
                 overwrite=arguments.overwrite,
                 watch=lambda frames, total: bar.track(frames, total, description="Exporting"),
             )

@@ -7,4 +7,6 @@ from jaxpedseg.pipeline.foreground import stream_foreground
 
 
 def main(arguments: Namespace) -> int:
-    return each_input(arguments, stream_foreground, ("params", "fps", "live"))
+    return each_input(
+        arguments, stream_foreground, ("params", "fps", "start", "end", "ignore", "live")
+    )

@@ -17,5 +17,16 @@ def main(arguments: Namespace) -> int:
     if arguments.detector or arguments.segmenter:
         leave_gpu_memory()
     names: tuple[str, ...] = ("boxes", "labels", "detector", "segmenter", "every")
-    names += ("params", "fps", "live", "seed", "mattes", "max_people")
+    names += (
+        "params",
+        "fps",
+        "start",
+        "end",
+        "ignore",
+        "photos",
+        "live",
+        "seed",
+        "mattes",
+        "max_people",
+    )
     return each_input(arguments, stream, names)

@@ -7,10 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import av
+import numpy as np
+from jaxtyping import Float
 
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.video.decoding import Decoder, open_container
-from jaxpedseg.io.video.seeking import Keyframe, decoded, placed, read_index, recounted
+from jaxpedseg.io.video.seeking import (
+    Keyframe,
+    decoded,
+    display_stamps,
+    placed,
+    read_index,
+    recounted,
+)
 from jaxpedseg.io.video.source import Clip, Clock, Pixels, TimedFrame
 
 
@@ -28,11 +37,11 @@ class VideoFile(Clip):
             self._set_size(*decoder.upright(first).shape[:2])
             self.fps, self.pixel_aspect = fps or decoder.fps, decoder.pixel_aspect
             self._layout = decoder.layout
-            reorders = decoder.stream.codec_context.has_b_frames
+            self._reorders = decoder.stream.codec_context.has_b_frames
 
         # Headers often lack the count or get it wrong, and reading packets costs next to nothing.
         with self._open() as decoder:
-            index = read_index(decoder, reorders)
+            index = read_index(decoder, self._reorders)
         if not index.starts_whole:
             with self._open() as decoder:
                 index = recounted(decoder, index)
@@ -48,7 +57,18 @@ class VideoFile(Clip):
             if decoder.damaged:
                 self.warn_once(f"{self.name} is cut short or damaged; {count} frames could be read")
 
-    def _pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
+    def times(self) -> Float[np.ndarray, " frames"]:
+        """From the packets, where they tell. Otherwise the file must be decoded."""
+        if self._retimed:
+            return super().times()
+        with self._open() as decoder:
+            stamps = display_stamps(decoder, self._reorders)
+        if stamps is None or len(stamps) != self.length:
+            with self._open() as decoder:
+                stamps = list(map(decoder.stamp, decoder.frames()))
+        return np.fromiter(map(Clock(self.fps).time_of, stamps), float)
+
+    def pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
         """Decodes only from the key frame before each index, so a long file costs no more."""
         indices = iter(indices)
         with self._open() as decoder:
@@ -77,7 +97,7 @@ class VideoFile(Clip):
             else:
                 return
         self._keyframes = []  # They are no whole pictures, as with intra refresh.
-        yield from self._pick(itertools.chain([index], indices))
+        yield from self.pick(itertools.chain([index], indices))
 
     @contextmanager
     def _open(self) -> Iterator[Decoder]:

@@ -106,7 +106,7 @@ class FrameIterator(Feed):
     """A caller's own iterator of frames, which is asked for each only when it is needed."""
 
     def __init__(self, frames: Iterable[Any], fps: float | None = None) -> None:
-        self.name, self.fps = "iterator", fps or DEFAULT_FPS
+        self.name, self.fps, self.timed = "iterator", fps or DEFAULT_FPS, bool(fps)
         self._start(self._read(iter(frames)))
 
     def _read(self, frames: Iterator[Any]) -> Generator[TimedFrame]:

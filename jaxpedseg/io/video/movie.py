@@ -29,7 +29,7 @@ def may_be_own(path: Path) -> bool:
 
 
 class MovieWriter:
-    """H.264 in yuv420p, with each frame at its own time. An odd side grows by one pixel."""
+    """H.264 in yuv420p, timed from the first frame. An odd side grows by one pixel."""
 
     def __init__(
         self, path: Path, fps: float, crf: int | None = None, pixel_aspect: float = 1
@@ -53,6 +53,7 @@ class MovieWriter:
             image = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
         if self._ticks < 0:
             self._codec.height, self._codec.width = image.shape[:2]
+            self._skipped = round(time / _TICK)
         planes = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2YUV_I420), np.uint8)
         frame = av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
         self._skipped = max(self._skipped, round(time / _TICK) - self._ticks - _LONGEST_FRAME)

@@ -20,9 +20,18 @@ Video: TypeAlias = str | os.PathLike[str] | int | Iterable[Any] | Source
 """A file, a folder of images, a stream URL, a camera index, or uint8 RGB frames."""
 
 
-def open_video(video: Video, fps: float | None = None) -> Source:
-    """Open any input and check it. `fps` sets the rate, in place of the input's own or 25."""
-    fps = None if fps is None else checked_fps(fps)
+def open_video(video: Video, fps: float | None = None, photos: bool = False) -> Source:
+    """Open any input and check it. `fps` sets the rate, in place of the input's own or 25.
+
+    `photos` takes a folder's images as unrelated, however alike they are.
+    """
+    source = _open(video, None if fps is None else checked_fps(fps), photos)
+    if photos and not source.photos:
+        raise InputError(f"photos needs a folder of images, and {source.name} is none")
+    return source
+
+
+def _open(video: Video, fps: float | None, photos: bool) -> Source:
     if isinstance(video, Source):
         return video
     if isinstance(video, Integral):
@@ -30,7 +39,7 @@ def open_video(video: Video, fps: float | None = None) -> Source:
     if isinstance(video, str) and is_url(video):
         return StreamURL(video, fps)
     if isinstance(video, str | os.PathLike):
-        return _open_path(Path(video), fps)
+        return _open_path(Path(video), fps, photos)
     if hasattr(video, "__array__") or hasattr(video, "__array_interface__"):
         frames = np.asarray(video)
         if frames.ndim not in (3, 4) or frames.shape[-1] != 3:
@@ -47,7 +56,7 @@ def open_video(video: Video, fps: float | None = None) -> Source:
     )
 
 
-def _open_path(path: Path, fps: float | None) -> Source:
+def _open_path(path: Path, fps: float | None, photos: bool) -> Source:
     if not os.path.exists(path):
         if is_address(str(path)):
             name = shown(str(path))
@@ -56,7 +65,7 @@ def _open_path(path: Path, fps: float | None) -> Source:
             )
         raise InputError(f"{path} does not exist")
     if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
-        return ImageFiles(path, fps)
+        return ImageFiles(path, fps, photos)
     if not path.is_file():
         raise InputError(f"{path} is a pipe or a device; give a file, a camera's index or a URL")
     return VideoFile(path, fps)

@@ -51,6 +51,20 @@ def read_index(decoder: Decoder, reorders: bool) -> Index:
     return Index(length, keyframes, whole)
 
 
+def display_stamps(decoder: Decoder, reorders: bool) -> list[float | None] | None:
+    """The frames' time stamps in the order shown, if the packets can be trusted for that."""
+    base, ticks, last = decoder.stream.time_base, [], None
+    for packet in filter(None, decoder.packets()):
+        joined = packet.dts is not None and last is not None and packet.dts < last
+        if packet.pts is None or (reorders and (joined or not decoder.has_display_times)):
+            return None
+        ticks += [packet.pts] * (not packet.is_discard)
+        last = packet.dts
+    if base is None or decoder.damaged:
+        return None
+    return [float(tick * base) for tick in (sorted(ticks) if reorders else ticks)]
+
+
 def recounted(decoder: Decoder, index: Index) -> Index:
     """For a recording that was cut inside a GOP: decodes up to its second key frame, and counts."""
     second = index.keyframes[1] if len(index.keyframes) > 1 else None

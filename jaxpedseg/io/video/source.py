@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from jaxtyping import UInt8
+from jaxtyping import Float, UInt8
 
 from jaxpedseg.io.errors import InputError, log
 
@@ -54,7 +54,13 @@ class Source(ABC):
     path: Path | None = None
     fps: float
     """The usual rate. Each frame's own time is what counts."""
+    timed = True
+    """If not, nothing has told the rate, and `fps` is the default."""
     width = height = 0
+    first = 1
+    """The number of the first of `frames`."""
+    photos = False
+    """Whether its frames have nothing to do with each other. They may then differ in size."""
     pixel_aspect = 1.0
     """A pixel's width over its height. Frames keep their stored pixels, as other tools see them."""
     endless = False
@@ -76,7 +82,17 @@ class Source(ABC):
             "height": self.height,
             "pixel_aspect": self.pixel_aspect,
             "fps": self.fps,
+            "timed": self.timed,
+            "photos": self.photos,
         }
+
+    def shape_of(self, number: int) -> tuple[int, int]:
+        """A frame's height and width."""
+        return self.height, self.width
+
+    def shapes(self) -> set[tuple[int, int]]:
+        """Those that its frames have."""
+        return {(self.height, self.width)}
 
     def warn_once(self, message: str) -> None:
         """A run may go over its input several times."""
@@ -93,6 +109,15 @@ class Clip(Source):
     """A source of known length, which can be read more than once and out of order."""
 
     length: int
+
+    @property
+    def numbers(self) -> range:
+        """Those of `frames`."""
+        return range(self.first, self.length + 1)
+
+    def times(self) -> Float[np.ndarray, " frames"]:
+        """Of every frame, as `frames` gives them."""
+        return np.arange(self.length) / self.fps
 
     @property
     def files(self) -> Sequence[Path]:
@@ -113,26 +138,27 @@ class Clip(Source):
         return super().describe() | {"length": self.length, "fingerprint": self.fingerprint}
 
     def at(self, index: int) -> Pixels:
-        for image in self._pick([index] if index < self.length else []):
+        for image in self.pick([index] if index < self.length else []):
             return image
         raise InputError(f"{self.name} ends before frame {index + 1}")
 
-    def sample(self, count: int) -> UInt8[np.ndarray, "count height width 3"]:
-        """Frames at even steps from the first to the last; a short clip repeats some."""
+    def sample(self, count: int, start: int = 0) -> UInt8[np.ndarray, "count height width 3"]:
+        """The frame at index `start`, then others at even steps to the last; some may repeat."""
         indices = np.linspace(0, self.length - 1, count).round().astype(int)
+        indices[0] = start
         frames = np.empty((count, self.height, self.width, 3), np.uint8)
         wanted = np.unique(indices).tolist()
-        for index, image in zip(wanted, self._pick(wanted), strict=False):
+        for index, image in zip(wanted, self.pick(wanted), strict=False):
             frames[indices == index] = image
         frames[indices > index] = image  # A damaged file can end before its index does.
         return frames
 
     def frames(self) -> Generator[TimedFrame]:
-        for index, image in enumerate(self._pick(range(self.length))):
+        for index, image in enumerate(self.pick(range(self.length))):
             yield TimedFrame(image, index / self.fps)
 
     @abstractmethod
-    def _pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
+    def pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
         """The frames at increasing indices."""
 
 
@@ -140,9 +166,9 @@ def with_intervals(
     frames: Iterable[TimedFrame], fps: float
 ) -> Iterator[tuple[TimedFrame, np.float32]]:
     """Each frame with the seconds since the one before; the first gets the usual interval."""
-    before = -1 / fps
+    before = None
     for frame in frames:
-        yield frame, np.float32(frame.time - before)
+        yield frame, np.float32(1 / fps if before is None else frame.time - before)
         before = frame.time
 
 

@@ -11,6 +11,7 @@ from jaxpedseg.io.video.source import Clip, Pixels
 from jaxpedseg.pipeline.prompts.clues import Clue
 from jaxpedseg.pipeline.prompts.labelled import Labelled
 from jaxpedseg.pipeline.stream import Stream
+from jaxpedseg.results.person import Person
 
 BLOCK_BYTES = 256 << 20
 """A video decodes only forwards, so this much of it is held at a time."""
@@ -25,17 +26,15 @@ class Reversed(Clip):
         self.pixel_aspect = clip.pixel_aspect
         self._set_size(clip.height, clip.width)
 
-    def sample(self, count: int) -> UInt8[np.ndarray, "count height width 3"]:
+    def sample(self, count: int, start: int = 0) -> UInt8[np.ndarray, "count height width 3"]:
         """The background is best learned from the whole clip, however short this part is."""
-        frames = self._clip.sample(count)
-        frames[0] = next(self._pick([0]))
-        return frames
+        return self._clip.sample(count, self.length - 1 - start)
 
-    def _pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
+    def pick(self, indices: Iterable[int]) -> Iterator[Pixels]:
         wanted = [self.length - 1 - index for index in indices]
         size = max(BLOCK_BYTES // (3 * self.width * self.height), 1)
         for first in range(0, len(wanted), size):
-            yield from reversed(list(self._clip._pick(wanted[first : first + size][::-1])))
+            yield from reversed(list(self._clip.pick(wanted[first : first + size][::-1])))
 
 
 def rows_before(
@@ -43,7 +42,7 @@ def rows_before(
 ) -> list[BoxRow]:
     """Boxes for the frames before each id's first, for as long as they can be followed."""
     start = max(first_frames.values(), default=1)
-    if start == 1:
+    if start <= clip.first:
         return []
     boxes = {(row.frame, row.id): row.box for row in labelled.rows}
 
@@ -54,10 +53,10 @@ def rows_before(
 
     rows, earliest = [], min(first_frames.values())
     with stream(Reversed(clip, start), evidence=evidence) as results:
-        for frame, result in zip(range(start, 0, -1), results, strict=False):
+        for frame, result in zip(range(start, clip.first - 1, -1), results, strict=False):
             for person in result.people:
                 if frame < first_frames.get(person.id, 0):
-                    box = _with_mask(person.box, result.mask == person.label)
+                    box = box_with_mask(person, result.mask)
                     rows.append(BoxRow(frame, person.id, box, 1.0, clip.name))
                     earliest = min(earliest, frame)
             if frame < earliest - _PATIENCE * clip.fps:
@@ -65,8 +64,9 @@ def rows_before(
     return rows
 
 
-def _with_mask(box: np.ndarray, mask: np.ndarray) -> tuple[float, float, float, float]:
+def box_with_mask(person: Person, labels: np.ndarray) -> tuple[float, float, float, float]:
     """The tracker's box follows the bulk of a body, and may leave out a hand or a foot."""
+    box, mask = person.box, labels == person.label
     boxes = np.array([box, cv2.boundingRect(mask.view(np.uint8)) if mask.any() else box])
     (left, top), (right, bottom) = boxes[:, :2].min(0), (boxes[:, :2] + boxes[:, 2:]).max(0)
     return left, top, right - left, bottom - top

@@ -22,7 +22,8 @@ class Clue:
     mask: Bool[np.ndarray, "height width"] | None = field(default=None, repr=False)
     """Their visible pixels, at the frame's size."""
     joints: Float[np.ndarray, "joints 2"] | None = field(default=None, repr=False)
-    """x and y in the order of `JOINTS`, and NaN where one is not known."""
+    """x and y in the order of `JOINTS`, and NaN where one is not known. The last four rows, the
+    heels and toes, may be left out."""
     confidence: float = 1.0
     """From 0 to 1. It counts only without an id."""
 

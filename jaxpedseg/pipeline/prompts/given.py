@@ -42,7 +42,7 @@ class GivenBoxes:
         for row, rank in zip(rows, ranks.tolist(), strict=True):
             inner = labels.get(row.id, UNLINKED)
             self._frames[row.frame].append(Row(row.box, inner, rank, True, row.id in onward))
-            if row.id != UNLINKED:
+            if row.id != UNLINKED and not clip.photos:
                 for frame, box in _between(latest.get(row.id, row), row):
                     self._frames[frame].append(Row(box, inner, rank, False, row.id in onward))
                 latest[row.id] = row

@@ -8,7 +8,7 @@ import numpy as np
 
 from jaxpedseg.io.boxes import UNLINKED
 from jaxpedseg.io.errors import InputError, expect_integer
-from jaxpedseg.io.video.source import Pixels
+from jaxpedseg.io.video.source import Pixels, Source
 from jaxpedseg.pipeline.prompts.clues import Clue
 from jaxpedseg.pipeline.prompts.packing import Row, as_row, checked
 from jaxpedseg.results.frames import FrameResult
@@ -17,11 +17,11 @@ from jaxpedseg.results.frames import FrameResult
 class KeyFrames:
     """Each of the two is a model's name or folder, a callable, or None."""
 
-    def __init__(self, detector: Any, segmenter: Any, every: int) -> None:
+    def __init__(self, detector: Any, segmenter: Any, every: int, source: Source) -> None:
         expect_integer("every", every, 1, 10**9)
         self._detect = _network(detector, "detector")
         self._segment = _network(segmenter, "segmenter")
-        self._every = every
+        self._every, self._first = 1 if source.photos else every, source.first
         self._scouted: Iterator[list[Clue]] | None = None
 
     def prompt_from(self, results: Iterator[FrameResult], named: Collection[int]) -> None:
@@ -56,7 +56,7 @@ class KeyFrames:
         return [row._replace(mask=found.get(index, row.mask)) for index, row in enumerate(rows)]
 
     def _is_key(self, number: int) -> bool:
-        return is_key(number, self._every)
+        return number == self._first or is_key(number, self._every)
 
 
 def is_key(number: int, every: int) -> bool:

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any
+
+import numpy as np
 
 from jaxpedseg.io.boxes import UNLINKED, Boxes
 from jaxpedseg.io.errors import InputError, log
@@ -14,9 +15,10 @@ from jaxpedseg.pipeline.prompts.keyframes import KeyFrames
 from jaxpedseg.pipeline.prompts.packing import Row, as_detections, as_hints, as_row, checked, merged
 from jaxpedseg.pipeline.prompts.stored import Stored
 from jaxpedseg.pipeline.reporter import Reporter
-from jaxpedseg.pipeline.settings import files_among
+from jaxpedseg.pipeline.settings import origin
 from jaxpedseg.pipeline.stream import Stream
-from jaxpedseg.scene import Hints
+from jaxpedseg.results.person import Person
+from jaxpedseg.scene import Hints, People
 from jaxpedseg.scene.tracks import Detections
 
 Name = str | os.PathLike[str]
@@ -59,8 +61,8 @@ class Outside:
         first_id = FIRST_FREE_ID if evidence else 1
         stored = Stored(source, boxes, labels, first_id) if given & {"boxes", "labels"} else None
         self._source, self._labels, self._stored, self._evidence = source, labels, stored, evidence
-        self._keys = KeyFrames(detector, segmenter, every)
-        self._hinted = bool(given & {"labels", "evidence", "segmenter"})
+        self._keys = KeyFrames(detector, segmenter, every, source)
+        self.hinted = bool(given & {"labels", "evidence", "segmenter"})
         self._warned = False
 
         self.reporter = stored.reporter if stored else Reporter(first_free=first_id)
@@ -68,7 +70,7 @@ class Outside:
         """Whether to look for people whom the evidence leaves out."""
         self.capacity = min(max(capacity, stored.capacity if stored else 0), MOST_PEOPLE)
         self._rows = max(stored.boxes.most if stored else 0, 2 * self.capacity)
-        self.record = {name: _origin(value) for name, value in sources.items()} | {
+        self.record = {name: origin(value) for name, value in sources.items()} | {
             "every": int(every)
         }
         """For run.json."""
@@ -78,8 +80,8 @@ class Outside:
     def prepare(self, stream: Callable[..., Stream], live: bool) -> ExitStack:
         """Do what needs another run over the input, by `stream`. Close the result at the end."""
         resources = ExitStack()
-        if self._stored and not live:
-            self._stored.look_back(stream)
+        if self._stored:
+            self._stored.look_back(stream, live)
         if self._unprompted:
             results = resources.enter_context(stream(self._source, labels=self._labels))
             self._keys.prompt_from(results, self._stored.first_frames if self._stored else ())
@@ -95,13 +97,21 @@ class Outside:
         boxes = stored.boxes.rows(number) if stored else ()
         rows = merged([*boxes, *(as_row(clue, self._inner(clue), image.shape) for clue in clues)])
         rows = self._keys.segmented(number, image, self._surest(rows, number))
-        detections = as_detections(
-            rows, self._rows, self._keys.is_searched(number), not self.search
-        )
-        if not self._hinted:
+        exclusive = not self.search or bool(stored and stored.shows_everyone(number))
+        detections = as_detections(rows, self._rows, self._keys.is_searched(number), exclusive)
+        if not self.hinted:
             return detections, None
         ignored = stored.ignored(number) if stored else None
         return detections, as_hints(rows, self._rows, image.shape, ignored)
+
+    def report(
+        self, number: int, owners: np.ndarray, people: People, sides: np.ndarray | None
+    ) -> tuple[np.ndarray, tuple[Person, ...]]:
+        """`Reporter.report`, without those whom the labels have erased."""
+        if self._stored and (absent := self._stored.absent(number) - {UNLINKED}):
+            erased = np.isin(people.ids, [self.reporter.labels[id] for id in absent])
+            people = people._replace(ids=people.ids * ~erased)
+        return self.reporter.report(owners, people, sides)
 
     def _surest(self, rows: list[Row], number: int) -> list[Row]:
         if len(rows) <= self._rows:
@@ -118,9 +128,3 @@ class Outside:
         return (
             UNLINKED if clue.id is None or clue.id == UNLINKED else self.reporter.label_of(clue.id)
         )
-
-
-def _origin(value: Any) -> Any:
-    if isinstance(value, str | os.PathLike):
-        return str(*files_among(value)) or os.fspath(value)
-    return None if value is None else "callable" if callable(value) else "array"

@@ -9,8 +9,9 @@ from jaxtyping import Bool, Float
 
 from jaxpedseg.io.boxes import LARGEST, UNLINKED
 from jaxpedseg.io.errors import InputError
+from jaxpedseg.joints import BODY, FEET, JOINTS
 from jaxpedseg.pipeline.prompts.clues import Clue
-from jaxpedseg.pose import JOINTS, Keypoints, skeleton
+from jaxpedseg.pose import Keypoints, skeleton
 from jaxpedseg.scene.hints import UNSURE, Hints
 from jaxpedseg.scene.tracks import Detections
 
@@ -60,7 +61,10 @@ def as_row(clue: Clue, id: int, shape: tuple[int, ...]) -> Row:
             f"a clue's box must be finite and under {LARGEST:,.0f}, with a size above 0, "
             f"not {box.tolist()}"
         )
-    joints = _array("joints", clue.joints, (len(JOINTS), 2), float)
+    joints = clue.joints
+    if joints is not None and np.shape(joints) == (len(BODY), 2):
+        joints = np.vstack([joints, np.full((len(FEET), 2), np.nan)])
+    joints = _array("joints", joints, (len(JOINTS), 2), float)
     if joints is not None and (np.abs(joints) >= LARGEST).any():
         raise InputError(f"a clue's joints must be under {LARGEST:,.0f}, or NaN where not known")
     if not 0 <= clue.confidence <= 1:
@@ -146,7 +150,8 @@ def _box_about(joints: Float[np.ndarray, "joints 2"]) -> Any:
         return None
     height, top = np.polyfit(_DOWN[upright], joints[upright, 1], 1)
     (left, highest), (right, lowest) = joints[known].min(0), joints[known].max(0)
-    top, bottom = min(top, highest), max(top + height, lowest + skeleton.ANKLE_HEIGHT * height)
+    soles = np.nanmax(joints[: len(BODY), 1]) + skeleton.ANKLE_HEIGHT * height
+    top, bottom = min(top, highest), max(top + height, soles, lowest)
     height = max(bottom - top, 1)
     width = max(right - left + 0.1 * height, 0.3 * height)
     return (left + right - width + 1) / 2, top + 0.5, width, height

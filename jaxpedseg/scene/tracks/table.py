@@ -134,7 +134,7 @@ def admit(
         select(born, arrivals, table),
         born,
         next_id + unnamed.sum(),
-        asking.sum() - (born & free).sum(),
+        asking.sum() - (born & (free | ~table.confirmed)).sum(),
     )
 
 

@@ -23,6 +23,7 @@ from jaxpedseg.scene.tracks import (
     linking,
     measurement,
     proposals,
+    regions,
     scoring,
 )
 from jaxpedseg.scene.tracks.boxes import Detections, Tracks
@@ -92,10 +93,12 @@ def step(
     background: Output,
     dt: Scalar,
     detections: Detections | None = None,
+    ignored: Bool[Array, "rows columns"] | None = None,
 ) -> tuple[State, Tracks]:
     """Track everyone into a frame taken `dt` seconds after the last.
 
     With `detections`, even none in this frame, only they start tracks, unless `config.search`.
+    Nobody is followed where the frame is `ignored`.
     """
     if not isinstance(frame, Raster):
         expect_shape("frame", frame, ("height", "width", 3))
@@ -113,8 +116,10 @@ def step(
     table, trust = state.table.without(cut & ~state.table.named), background.trust
     settled = (state.settled + dt) * ~cut * (trust == 1)
     view = FrameView(frame, sigmoid(background.log_odds), trust)
+    ignored = jnp.zeros((1, 1), bool) if ignored is None else jnp.asarray(ignored, bool)
 
     table = _predict(params, table, dt, background)
+    table = table.without(regions.share(ignored, table.boxes, frame.size) > regions.WITHIN)
     predicted, presence = table.motion, lifecycle.presence(params.lifecycle, table)
     followed = presence > 0
     table, fits = crowd.fit_all(params.fit, view, table, presence)
@@ -126,12 +131,16 @@ def step(
         offers.append(offer)
     if detections is None or config.search:
         wanted = True if detections is None else ~jnp.asarray(detections.exclusive)
-        table, proposed, search_in = _propose(config, params, table, view, search_in, dt, wanted)
+        table, proposed, search_in = _propose(
+            config, params, table, view, search_in, dt, wanted, ignored
+        )
         # Someone who has just been given a box has not yet claimed their place.
         waiting = offers[0].ids.any() if offers else False
         offers += [offer._replace(ids=jnp.where(waiting, 0, offer.ids)) for offer in proposed]
         search_in = jnp.where(waiting, 0, search_in)
     newcomers = jax.tree.map(lambda *all_: jnp.concatenate(all_), *offers)
+    clear = regions.share(ignored, newcomers.boxes, frame.size) < regions.CLEAR
+    newcomers = newcomers._replace(ids=newcomers.ids * clear)
     spare = ~followed & (table.row < 0)
     table, born, next_id, overflow = admit(params.motion, table, newcomers, spare, state.next_id)
 
@@ -177,6 +186,7 @@ def _propose(
     search_in: Array,
     dt: Scalar,
     wanted: Array | bool,
+    ignored: Array,
 ) -> tuple[TrackTable, list[Newcomers], Array]:
     """Drop tracks that have shrunk to specks, and look for new people."""
     birth, followed = params.birth, lifecycle.presence(params.lifecycle, table) > 0
@@ -194,12 +204,15 @@ def _propose(
     due = wanted & (search_in <= 0)
     boxes, scores = _or_zeros(due, search)
     scores *= boxes[:, 2:].max(1) > params.shrink * smallest
+    scores *= regions.share(ignored, boxes, view.frame.size) < regions.CLEAR
     detected, detections = proposals.from_detector(birth, table, followed, boxes, scores, first)
     searched = due & ~table.vouched
     table = table._replace(detected=jnp.where(searched, detected, table.detected))
     patches = _or_zeros(
         wanted & (view.trust > birth.threshold),
-        lambda: proposals.from_foreground(birth, view, config.smallest, smallest, table, followed),
+        lambda: proposals.from_foreground(
+            birth, regions.without(ignored, view), config.smallest, smallest, table, followed
+        ),
     )
     patches = patches._replace(ids=jnp.where(detections.ids.any(), patches.ids * ~due, patches.ids))
     quiet = view.trust * ((detections.ids != 0) * scores < birth.news).all()
