@@ -13,6 +13,7 @@ from jaxpedseg.network import model
 from jaxpedseg.network.model import CROP, HEATMAP_STRIDE, MASK_STRIDE, MEAN, Weights
 
 SMALLEST = 4.0  # pixels of a box that lie in the frame, or are taken to
+BLANK = 0.01  # the standard deviation of green below which a crop shows nobody
 OFF_CROP = -8.0  # the log odds of the person beyond the crop
 
 
@@ -57,6 +58,9 @@ def predict(weights: Weights, frame: Frame | Raster, box: Box) -> Prediction:
     rgb = jnp.where(inside > 0, sample_colours(frame, crop, CROP), np.array(MEAN, np.float32))
     mask, heatmaps, sides, ends, score = (each[0] for each in model.describe(weights, rgb[None]))
 
+    # A blank frame is unlike all that the network has learned from, so its score means nothing.
+    grey, seen = rgb[::4, ::4, 1], inside[::4, ::4, 0] > 0
+    score = jnp.where(grey.var(where=seen) > BLANK**2, score, OFF_CROP)
     edges, spread = jnp.stack([_moments(sides), _moments(ends)], -1)
     start, stop = crop.coarser(HEATMAP_STRIDE).to_source(edges)
     found = jnp.concatenate([start + 0.5, jnp.maximum(stop - start, SMALLEST)])

@@ -21,7 +21,7 @@ GROUPS = {
     "cues": _CUES,
     "own": ("person.own",),
     "retouch": ("person.retouch",),
-    "published": tuple(f"person.*.{name}" for name in _PUBLISHED),
+    "published": tuple(f"{weights}.{name}" for weights in _CUES[:2] for name in _PUBLISHED),
     "pose": ("person.pose", "person.silhouette_scale"),
     "all": ("*",),
 }

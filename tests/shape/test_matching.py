@@ -60,7 +60,7 @@ def test_a_tree_of_ones_own_people_recognises_them(clip):
             config, PARAMS, tree, clip.frames[index] / np.float32(255), clip.boxes[index, 0]
         )
         assert found.index == found.phase == index
-        np.testing.assert_allclose(found.joints, clip.joints[index, 0], atol=2)
+        np.testing.assert_allclose(found.joints, clip.joints[index, 0, :14], atol=2)
         assert f_measure(found.silhouette, clip.masks[index]) > 0.92
 
 

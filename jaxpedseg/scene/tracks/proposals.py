@@ -37,7 +37,7 @@ class Params(NamedTuple):
     news: Weight = 0.45  # score of a new box, after which the next search comes soon
     patience: Weight = 2.0  # further intervals that it waits otherwise, under a fixed camera
     interval: Positive = 0.7  # s between the detector's searches
-    moving_interval: Positive = 0.08  # s: the same when the foreground cannot propose anyone
+    moving_interval: Positive = 0.2  # s: the same when the foreground cannot propose anyone
 
 
 def from_detector(

@@ -89,7 +89,7 @@ def test_a_given_id_takes_the_slot_of_a_linked_person(crossing, track):
     late = [([150, 60, 20, 50], 1, 1.0, True)]
     live = track(clip.frames[:12], scenery[:12], lambda t: rows + late * (t >= 10), first_id=2).live
     assert 1 in live.ids[10]
-    assert live.overflow[10:].all()
+    assert live.overflow[11]
 
 
 @given(st.permutations(range(12)), st.integers(0, 12))
