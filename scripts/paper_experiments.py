@@ -146,7 +146,7 @@ def step_with_evidence(
 ) -> tuple[person.State, jax.Array]:
     """One person's step, and the sum of the cues given its mask."""
     after, output = person.step(config, params, state, key, view, dt)
-    context = segmenter.context_of(view, state.appearance)
+    context = segmenter.context_of(view, state.appearance, config.sharp_flow)
     context = context._replace(pose=output.figure.pose, belief=after.appearance.mask)
     return after, cues.total(config.mask_cues + config.pass_cues, params.fixed, context)
 

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Iterator
 from html import escape
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 import cv2
@@ -32,8 +33,10 @@ def page(person: int, gait: Gait, footage: Footage) -> str:
     ]
     return Template(files(__package__).joinpath("page.html").read_text("utf-8")).substitute(
         person=person,
-        # A file's name need not be text.
-        source=escape(str(footage.about.get("name", "")).encode(errors="replace").decode()),
+        # Without its folders, since reports are passed on. A file's name need not be text.
+        source=escape(
+            Path(str(footage.about.get("name", ""))).name.encode(errors="replace").decode()
+        ),
         facts="".join(
             f"<div><dt>{name}</dt><dd>{value}</dd></div>" for name, value in facts if value
         ),
@@ -57,7 +60,7 @@ def _row(name: str, figure: Figure) -> str:
         + f" <small>({count})</small>" * bool(count)
         for mean, spread, count in zip(*figure[:3], strict=True)
     ]
-    cells.append(_number(figure.asymmetry, "{:+.0f}%"))
+    cells.append(_number(figure.asymmetry, "{:+z.0f}%"))
     title = f"{name.replace('_', ' ').capitalize()} <small>{UNITS[name]}</small>"
     values = "".join(f"<td>{cell}</td>" for cell in cells)
     return f"<tr><th>{title}</th>{values}<td class=reason>{figure.reason}</td></tr>"

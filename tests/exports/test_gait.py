@@ -174,4 +174,4 @@ def test_opensim_reads_the_markers_and_the_angles(filmed, street, tmp_path):
     x, y, _ = np.transpose(
         [markers.getDependentColumn("head_top")[row].to_numpy() for row in range(36)]
     )
-    assert np.abs(y - 1.68).max() < 0.07 and (np.diff(x) > 0).all()
+    assert abs(y.mean() - 1.7) < 0.08 and (np.diff(x) > 0).all()

@@ -33,7 +33,6 @@ PARAMS = chosen_model(scene, "default", CONFIG).params
 
 
 def test_each_frame_gets_its_own_people_and_a_users_weight_is_heeded(clip):
-    """docs/api.md, which CI runs, takes the gradient."""
     frames, truth = clip.frames[:24:3], clip.masks[:24:3] > 0
     offsets, constrained = tuning.unconstrained(PARAMS, "own")
     scan = jax.jit(scene.scan, compiler_options={"xla_backend_optimization_level": 0})
@@ -52,10 +51,14 @@ def test_each_frame_gets_its_own_people_and_a_users_weight_is_heeded(clip):
     assert metrics.overlap(found.masks > 0, probability > 0.5).f_measure > 0.99
 
 
-def test_it_maps_over_clips(clip):
-    clips = np.stack([clip.frames[:3]] * 2)
-    found = jax.eval_shape(jax.vmap(scene.scan, (None, None, 0)), CONFIG, PARAMS, clips)
-    assert found.masks.shape == (2, 3, 180, 320) and found.people.joints.shape == (2, 3, 4, 18, 2)
+def test_it_maps_over_clips_under_a_gradient(clip):
+    def area(params, frames):
+        return scene.scan(CONFIG, params, frames).probability(frames).sum()
+
+    slopes = jax.eval_shape(
+        jax.vmap(jax.grad(area), (None, 0)), PARAMS, clip.frames[:4].reshape(2, 2, 180, 320, 3)
+    )
+    assert slopes.person.own["own_network"]["bias"].shape == (2,)
 
 
 def test_values_that_plain_optax_pushes_out_of_range_count_as_inside():
