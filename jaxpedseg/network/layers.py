@@ -82,13 +82,15 @@ def _backward(stride: int, saved: tuple, cotangent: Features) -> tuple[Features,
     cotangent = barrier(cotangent)
     gaps = [(0, (size - 1) % stride, stride - 1) for size in features.shape[1:3]]
     spread = lax.pad(cotangent, jnp.zeros((), cotangent.dtype), [(0, 0, 0), *gaps, (0, 0, 0)])
-    # Adding the samples first leaves XLA's slow reduction little to do.
-    products = jnp.stack(
-        [sum(list(tap * cotangent)) for tap in _taps(features, len(kernel), stride)]
-    )
+    products = [tap * cotangent for tap in _taps(features, len(kernel), stride)]
+    if jax.default_backend() == "cpu":
+        # Adding the samples first leaves XLA's slow reduction little to do.
+        sums = barrier(jnp.stack([sum(list(product)) for product in products])).sum((1, 2))
+    else:
+        sums = jnp.stack([product.sum((0, 1, 2)) for product in products])
     return (
         _weighted(_taps(spread, len(kernel), 1), kernel[::-1, ::-1]),
-        barrier(products).sum((1, 2)).reshape(kernel.shape),
+        sums.reshape(kernel.shape),
     )
 
 

@@ -21,20 +21,20 @@ PEOPLE_A_STREAM = 6
 def batches(clip: Clip, arguments: Namespace) -> None:
     """The background, people and the whole scene over many streams, with frames on the device."""
     count = arguments.streams or (2 if jax.default_backend() == "cpu" else 128)
-    table("figure", "measured", "s to compile", "floor on an H100", "goal")
+    table("figure", "measured", "s to compile")
     frames = clip.images(FRAMES, "1920x1080")
     each, compiling = background_scan(np.stack([frames] * min(count, 8)))
-    row("background at 1080p, ms a frame", 1000 * each, compiling, "0.5", "0.15")
+    row("background at 1080p, ms a frame", 1000 * each, compiling)
     each, compiling = one_person(clip, PEOPLE_A_STREAM * count)
-    row("person-frames a second", 1 / each, compiling, "10,000", "50,000")
+    row("person-frames a second", 1 / each, compiling)
     each, people, compiling = _scene(clip, count * jax.local_device_count())
     name = f"whole scene, {clip.size}, {people:.1f} people, frames a second"
-    row(name, 1 / each, compiling, "1,000", "7,500")
+    row(name, 1 / each, compiling)
     files, output = min(count, FILES), arguments.scratch / "result"
     line = "run", *[clip.video] * files, "--no-overlay"
     first, later = jaxpedseg(*line, output=output), jaxpedseg(*line, output=output)
     name = f"`run --no-overlay` on {files} files, frames a second"
-    row(name, files * clip.length / later.seconds, first.seconds - later.seconds, None, None)
+    row(name, files * clip.length / later.seconds, first.seconds - later.seconds)
 
 
 def agreement(clip: Clip, arguments: Namespace) -> None:

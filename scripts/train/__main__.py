@@ -2,16 +2,14 @@
 
     python -m scripts.train DATA OUT --minutes 60 [--resume WEIGHTS] [--anneal 0.3]
 
-Every few minutes it writes OUT/weights.npz, from which the next stage can resume, and adds a row
-to OUT/curve.csv. docs/network.md says how to prepare DATA.
+Eight times in a stage it writes OUT/weights.npz, from which the next stage can resume, and adds
+a row to OUT/curve.csv. docs/network.md says how to prepare DATA.
 """
 
 import argparse
 import csv
+import os
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,33 +21,24 @@ from jaxpedseg.network.files import load_weights, save_weights
 from jaxpedseg.network.model import Weights, describe, detect
 from jaxpedseg.runtime.program import compiler_options
 from scripts.train import conditioning, descent
-from scripts.train.crop_samples import crop_sample
-from scripts.train.frame_samples import frame_sample
-from scripts.train.losses import crop_loss, frame_loss
+from scripts.train.batches import batch, stream
+from scripts.train.losses import Figures, crop_loss, frame_loss
 from scripts.train.pictures import load_sets
-from scripts.train.pools import Pools, make_pools
+from scripts.train.pools import make_pools
 from scripts.train.start import starting_weights
 
-FROZEN = ("stem", "blocks.0")  # Their gradients would cost a third of the time.
-WARM_UP_STEPS, REPORT_SECONDS = 60, 180
-VALIDATION_BATCHES = 64
-# Each with its sampler, its loss, and the size of a batch that stays in a CPU's cache.
-TASKS = {"crops": (crop_sample, crop_loss, 8), "frames": (frame_sample, frame_loss, 4)}
-STEP = ("frames",) * 2 + ("crops",) * 6
+WARM_UP_STEPS, REPORTS = 60, 8
+VALIDATION_CROPS = 3072
+CROPS_A_FRAME, FRAME_SHARE = 6, 0.25  # in a batch; of the loss
 VALIDATION, CALIBRATION, TRAINING = range(3)
 
 
-def batch(task: str, pools: Pools, seed: tuple[int, ...], times: int = 1) -> Any:
-    sampler, _, size = TASKS[task]
-    random = np.random.default_rng(seed)
-    samples = [sampler(random, pools) for _ in range(size * times)]
-    rgb, *labels = zip(*samples, strict=True)
-    return type(samples[0])(np.stack(rgb), *(np.array(label, np.float32) for label in labels))
-
-
-def gradient_of(loss: Callable[..., Any]) -> Callable[..., Any]:
-    gradient = jax.grad(lambda free, frozen, data: loss(free | frozen, data), has_aux=True)
-    return jax.jit(gradient, compiler_options=compiler_options())
+def loss(weights: Weights, data: dict[str, Any]) -> tuple[jax.Array, Figures]:
+    (crops, figures), (frames, more) = (
+        crop_loss(weights, data["crops"]),
+        frame_loss(weights, data["frames"]),
+    )
+    return (1 - FRAME_SHARE) * crops + FRAME_SHARE * frames, figures | more
 
 
 def main() -> None:
@@ -62,49 +51,37 @@ def main() -> None:
     parser.add_argument("--resume", type=Path, help="weights; without, an ImageNet trunk")
     parser.add_argument("--rate", type=float, default=0.001, help="the trunk's; the heads' is more")
     parser.add_argument("--anneal", type=float, default=0.3, help="the last share of the time")
-    parser.add_argument("--times", type=int, default=1, help="enlarges the batches, for a GPU")
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--crops", type=int, default=12, help="in a batch; about 200 for a GPU")
+    parser.add_argument("--batches", type=int, default=4, help="in a step; 1 for a GPU")
+    parser.add_argument("--processes", type=int, default=max(os.cpu_count() - 1, 1))
     parser.add_argument("--seed", type=int, default=int(time.time()))
     args = parser.parse_args()
-    jax.config.update("jax_cpu_enable_async_dispatch", False)  # Each thread does its own sums.
     cv2.setNumThreads(0)
     args.out.mkdir(parents=True, exist_ok=True)
 
-    sets = load_sets(args.data)
+    sets, sizes = load_sets(args.data), {"crops": args.crops, "frames": args.crops // CROPS_A_FRAME}
     pools, left_out = (make_pools(args.data, sets, validation) for validation in (False, True))
+    batches = stream(pools, sizes, (TRAINING, args.seed), args.processes)
     checks = [
-        (task, batch(task, left_out, (VALIDATION, i)))
-        for task in TASKS
-        for i in range(VALIDATION_BATCHES)
+        batch(left_out, sizes, (VALIDATION, i)) for i in range(VALIDATION_CROPS // args.crops)
     ]
-    crops, frames = (
-        batch(task, pools, (CALIBRATION,), 8 if task == "crops" else 4).rgb / np.float32(255)
-        for task in TASKS
-    )
+    sample = batch(pools, {"crops": 64, "frames": 16}, (CALIBRATION,))
     start = load_weights(args.resume) if args.resume else starting_weights(args.seed)
     start, scales = jax.jit(
         lambda weights, crops, frames: conditioning.measured(
             weights,
-            lambda probes: (describe(probes, crops), detect(probes, frames)),
+            lambda probes: (describe(probes, crops / 255), detect(probes, frames / 255)),
             not args.resume,
         )
-    )(start, crops, frames)
-    frozen = {name: layer for name, layer in start.items() if name.startswith(FROZEN)}
-    free = {name: layer for name, layer in start.items() if name not in frozen}
-    gradients = {task: gradient_of(loss) for task, (_, loss, _) in TASKS.items()}
-    state = descent.init(free)
+    )(start, sample["crops"].rgb, sample["frames"].rgb)
+    gradient = jax.jit(jax.grad(loss, has_aux=True), compiler_options=compiler_options())
+    state = descent.init(start)
 
-    def work(weights: Weights, step: int, part: int) -> Weights:
-        data = batch(STEP[part], pools, (TRAINING, args.seed, step, part), args.times)
-        return jax.block_until_ready(gradients[STEP[part]](weights, frozen, data)[0])
-
-    def report(step: int) -> None:
-        weights = jax.jit(conditioning.changed)(free, state.average, scales)
-        sums: dict[str, Any] = {}
-        for task, data in checks:
-            for name, tally in jax.jit(TASKS[task][1])(weights | frozen, data)[1].items():
-                sums[name] = sums.get(name, 0) + np.array(tally)
-        row = {"step": step, "CPU minutes": round(time.process_time() / 60, 1)}
+    def report(step: int, minutes: float) -> None:
+        weights = jax.jit(conditioning.changed)(start, state.average, scales)
+        tallies = jax.device_get([gradient(weights, data)[1] for data in checks])
+        sums = jax.tree.map(lambda *each: np.sum(each), *tallies)
+        row = {"step": step, "minutes": round(minutes, 1)}
         row |= {name: round(float(total / count), 4) for name, (total, count) in sums.items()}
         print(row, flush=True)
         with (args.out / "curve.csv").open("a", newline="") as file:
@@ -112,22 +89,25 @@ def main() -> None:
             if not file.tell():
                 table.writeheader()
             table.writerow(row)
-        save_weights(args.out / "partial.npz", weights | frozen)
+        save_weights(args.out / "partial.npz", weights)
         (args.out / "partial.npz").replace(args.out / "weights.npz")
 
-    weights, step = free, 0
-    report(step)
-    began = reported = time.monotonic()
-    with ThreadPoolExecutor(args.threads) as threads:
-        while (left := 1 - (time.monotonic() - began) / (60 * args.minutes)) > 0:
-            parts = list(threads.map(partial(work, weights, step), range(len(STEP))))
-            step += 1
-            rate = args.rate * min(1, step / WARM_UP_STEPS, left / max(args.anneal, 1e-6))
-            state, weights = descent.step(state, free, scales, parts, rate)
-            if time.monotonic() - reported > REPORT_SECONDS:
-                report(step)
-                reported = time.monotonic()
-    report(step)
+    step, reports = 0, 1
+    report(step, 0)
+    _, weights = descent.step(state, start, scales, [start] * args.batches, 0.0)  # Compiles it.
+    began = time.monotonic()
+    while (done := (time.monotonic() - began) / (60 * args.minutes)) < 1:
+        # Copies, since JAX may still be reading a batch when its memory is filled again.
+        data = [jax.tree.map(np.copy, next(batches)) for _ in range(args.batches)]
+        parts = [gradient(weights, each)[0] for each in data]
+        step += 1
+        rate = args.rate * min(1, step / WARM_UP_STEPS, (1 - done) / max(args.anneal, 1e-6))
+        state, weights = descent.step(state, start, scales, parts, rate)
+        if done > reports / REPORTS:
+            report(step, done * args.minutes)
+            reports += 1
+    report(step, args.minutes)
+    batches.close()
 
 
 if __name__ == "__main__":

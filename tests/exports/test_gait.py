@@ -53,14 +53,16 @@ def test_events_angles_and_lengths_through_noise_and_from_any_side(fps, heading)
     assert gait.cadence == pytest.approx(120 / STRIDE, rel=0.02) and not gait.notes
     assert np.abs(gait.flexion - flexion).mean((0, 2)).max() < 3
     figures = gait.figures
-    at = dict(zip(jaxpedseg.JOINTS, walked()[0].joints[24] / 0.4, strict=True))  # a left strike
+    side_view = walked(120)[0]
+    strike = np.abs(side_view.time - gait.steps[1].heel_strike).argmin()  # a left one
+    at = dict(zip(jaxpedseg.JOINTS, side_view.joints[strike] / 0.4, strict=True))
     sole = np.linalg.norm(at["right_toe"] - at["right_heel"])
     length = HEIGHT * (at["left_heel"][0] - at["right_toe"][0] + sole)
     np.testing.assert_allclose(figures["step_length"].mean, length, atol=0.04)
     np.testing.assert_allclose(figures["stance_time"].mean / STRIDE, 0.62, atol=0.07)
-    assert (
-        max(abs(figures[name].asymmetry) for name in ("step_length", "step_time", "knee_peak")) < 7
-    )
+    assert max(abs(figures[name].asymmetry) for name in ("step_time", "knee_peak")) < 4
+    # This walker's feet are further apart than is usual, which an oblique view cannot tell.
+    assert abs(figures["step_length"].asymmetry) < (9 if heading % 180 else 4)
 
 
 def test_a_stiff_knee_is_blamed_on_its_own_leg():

@@ -36,9 +36,9 @@ def test_boxes_hug_the_masks_and_joints_lie_on_the_body(clip):
     ):
         np.testing.assert_allclose(cv2.boundingRect(mask), box, atol=2)
         x, y = np.rint(joints[1:]).astype(int).T  # the head's top is on the outline
-        assert alpha[y, x][:14].min() > 100 and alpha[y, x].min() > 0, (
-            "heels and toes are on the rim"
-        )
+        outside = cv2.distanceTransform(np.uint8(alpha == 0), cv2.DIST_L2, 3)
+        assert alpha[y, x][:13].min() > 100
+        assert outside[y, x].max() < 2, "heels and toes are on the rim"
 
 
 @pytest.mark.parametrize("seconds", [1.6, 2.0, 3.0])
