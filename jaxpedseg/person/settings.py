@@ -31,9 +31,9 @@ class Config:
     pose_cues: tuple[Cue, ...] = _IMAGE_CUES
     """Their sum is the silhouette that the pose sees. The body's cue would feed its errors back."""
     mask_cues: tuple[Cue, ...] = (*_IMAGE_CUES, cues.body, cues.coherence)
-    pass_cues: tuple[Cue, ...] = (cues.local_colour,)
+    pass_cues: tuple[Cue, ...] = ()
     """Further cues for the mask, which are estimated afresh from it before each pass."""
-    passes: int = 2
+    passes: int = 1
     radius: int = 2
     """Of the guided filter."""
     cumulative_sums: bool | None = None
@@ -82,6 +82,7 @@ PAPER = (
         pose_cues=(paper_cues.persistence,),
         mask_cues=(paper_cues.skeleton, paper_cues.persistence),
         pass_cues=(paper_cues.clusters, paper_cues.mean_motion),
+        passes=2,
         cumulative_sums=True,
         colour_guide=False,
         sharp_flow=True,

@@ -20,6 +20,8 @@ class Config:
     fusion: Literal["product", "sum"] = "product"
     """How the likelihoods combine. Eq. 6 has the sum."""
     refinement_steps: int = 2
+    leg_likelihoods: bool = False
+    """Whether the legs' colour and motion count too. Beside heatmaps they add nothing."""
 
     def __post_init__(self) -> None:
         if self.fusion not in ("product", "sum"):
@@ -42,7 +44,7 @@ class Params(NamedTuple):
 # The paper's noises have no units and its likelihoods no scale, so these were fitted. Its walker is
 # driven by the person's speed, which is their travel here.
 PAPER = (
-    Config(fusion="sum", refinement_steps=0),
+    Config(fusion="sum", leg_likelihoods=True, refinement_steps=0),
     Params(
         dynamics=Dynamics(
             phase_noise=0.0725,

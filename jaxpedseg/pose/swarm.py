@@ -21,7 +21,7 @@ from jaxpedseg.pose.skeleton import Pose, joints
 class Particles(NamedTuple):
     strides: Stride
     log_weights: LogWeights
-    legs: Float[Array, "particles points 2"]
+    legs: Float[Array, "particles points 2"] | None
     """Each particle's `leg_points`, for the next frame's motion likelihood."""
     mean: Stride
 
@@ -33,7 +33,7 @@ def init(
     count = config.particles
     strides = dynamics.scatter(params.dynamics, key, count, phase, heading)
     log_weights = jnp.full(count, -jnp.log(count))
-    legs = jnp.zeros((count, likelihoods.LEG_POINTS, 2))
+    legs = jnp.zeros((count, likelihoods.LEG_POINTS, 2)) if config.leg_likelihoods else None
     return Particles(
         strides, log_weights, legs, dynamics.mean_stride(strides, jnp.exp(log_weights))
     )
@@ -69,17 +69,20 @@ def corrected(
     """
     terms, coarse = params.likelihoods, observed.halved()
 
-    def judge(stride: Stride, legs_before: Array) -> tuple[Array, Array]:
+    def judge(stride: Stride, legs_before: Array | None) -> tuple[Array, Array | None]:
         body = limbs(styled(expected, stride))
+        silhouette = likelihoods.silhouette(terms, coarse, body, expected.height)
+        if legs_before is None:
+            return silhouette[None], None
         legs = likelihoods.leg_points(body)
         colour = likelihoods.colour(terms, likelihoods.leg_histogram(observed, legs), colours)
         motion = likelihoods.motion(terms, observed, legs_before, legs, expected.height)
-        silhouette = likelihoods.silhouette(terms, coarse, body, expected.height)
-        # The first two compare with an earlier frame.
-        return jnp.stack([colour * colours.seen, motion * colours.seen, silhouette]), legs
+        # The last two compare with an earlier frame.
+        return jnp.stack([silhouette, colour * colours.seen, motion * colours.seen]), legs
 
     scores, legs = jax.vmap(judge)(particles.strides, particles.legs)
-    weights = jnp.stack([terms.colour_weight, terms.motion_weight, terms.silhouette_weight])
+    weights = jnp.stack([terms.silhouette_weight, terms.colour_weight, terms.motion_weight])
+    weights = weights[: scores.shape[1]]
     if config.fusion == "product":
         fused = scores @ weights
     else:
@@ -107,4 +110,5 @@ def half_a_stride_on(particles: Particles, turn: Scalar) -> Particles:
         stride._replace(phase=stride.phase + 0.5, heading=stride.heading + turn)
         for stride in (particles.strides, particles.mean)
     )
-    return Particles(strides, particles.log_weights, likelihoods.other_legs(particles.legs), mean)
+    legs = jax.tree.map(likelihoods.other_legs, particles.legs)
+    return Particles(strides, particles.log_weights, legs, mean)

@@ -105,9 +105,10 @@ def step(
     )
 
     style = placement.adapted(params.placement, state.style, fit.pose, mean, box, dt)
-    colours = state.colours.updated(
-        likelihoods.leg_histogram(observed, likelihoods.leg_points(limbs(fit.pose)))
-    )
+    colours = state.colours._replace(seen=jnp.array(True))
+    if config.leg_likelihoods:
+        legs = likelihoods.leg_points(limbs(fit.pose))
+        colours = state.colours.updated(likelihoods.leg_histogram(observed, legs))
     naming = sides.reconsidered(params.sides, state.naming, for_limbs, given)
     turn = sides.heading_of_travel(params.sides, mean, velocity) - mean.heading
     particles, style = jax.tree.map(

@@ -15,11 +15,12 @@ from jaxpedseg.parameters import Range, declaration, declared, named
 from jaxpedseg.person import retouch
 
 _PUBLISHED = ("clusters", "mean_motion", "skeleton", "persistence", "persistence_cost", "epsilon")
-_CUES = ("person.fixed", "person.moving", "person.learning", "person.own")
+_OWN = "person.own"
+_CUES = ("person.fixed", "person.moving", "person.learning", _OWN)
 GROUPS = {
     "masks": (*_CUES, "person.retouch"),
     "cues": _CUES,
-    "own": ("person.own",),
+    "own": (_OWN,),
     "retouch": ("person.retouch",),
     "published": tuple(f"{weights}.{name}" for weights in _CUES[:2] for name in _PUBLISHED),
     "pose": ("person.pose", "person.silhouette_scale"),
@@ -42,17 +43,27 @@ def matches(name: str, pattern: str) -> bool:
     return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}.*")
 
 
-def chosen(patterns: Iterable[str]) -> tuple[str, ...]:
-    """The names of the tunable leaves that any of these groups, branches or leaves holds."""
-    names = list(declared(scene.Params))
+def in_group(name: str, group: str) -> bool:
+    return any(matches(name, pattern) for pattern in GROUPS.get(group, (group,)))
+
+
+def chosen(patterns: Iterable[str], params: scene.Params | None = None) -> tuple[str, ...]:
+    """The names of the tunable leaves that any of these groups, branches or leaves holds.
+
+    The weights of a user's own cues are those that `params` has.
+    """
+    names = [name for name in declared(scene.Params) if name != _OWN]
+    names += [name for name in named(params) if matches(name, _OWN)]
     found: set[str] = set()
     for given in patterns:
-        held = [n for n in names if any(matches(n, p) for p in GROUPS.get(given, (given,)))]
+        held = [name for name in names if in_group(name, given)]
+        if not held and given in GROUPS:
+            raise ValueError(f'"{given}" is empty: no cue has weights of its own')
         if not held:
             known = [*GROUPS, *names, *(name.rpartition(".")[0] for name in names)]
             nearest = difflib.get_close_matches(given, known, n=1, cutoff=0)[0]
             raise ValueError(f'no parameter is named "{given}"; the nearest is "{nearest}"')
-        if not (tunable := [name for name in held if declared(scene.Params)[name].tunable]):
+        if not (tunable := [name for name in held if declaration(scene.Params, name).tunable]):
             raise ValueError(f'no gradient reaches "{given}"; set it in a parameter file instead')
         found.update(tunable)
     if not found:
@@ -102,10 +113,10 @@ def unconstrained(
     >>> bool(constrained(offsets - 10).person.fixed.epsilon > 0)
     True
     """
-    names = chosen([free] if isinstance(free, str) else free)
+    names = chosen([free] if isinstance(free, str) else free, params)
     return no_offsets(params, names), partial(shifted, params, names)
 
 
 def _held(leaves: Iterable[str], free: tuple[str, ...]) -> list[str]:
-    """A user's own weights are declared as one leaf, and a retouch may be absent."""
-    return [name for name in leaves if name in free or name.rsplit(".", 2)[0] in free]
+    """A retouch may be absent."""
+    return [name for name in leaves if name in free]

@@ -15,7 +15,7 @@ from jaxpedseg.arrays import Image
 from jaxpedseg.person import appearance, retouch, segmenter
 from jaxpedseg.person.appearance import Appearance
 from jaxpedseg.pose import Pose
-from jaxpedseg.tuning.leaves import chosen
+from jaxpedseg.tuning.leaves import in_group
 from jaxpedseg.tuning.losses import JointTarget, MaskTarget, joint_loss, mask_loss
 
 Losses: TypeAlias = Float[Array, "2"]
@@ -95,9 +95,9 @@ Replay: TypeAlias = RetouchReplay | PersonReplay | SceneReplay
 
 def replay_kind(free: tuple[str, ...]) -> type[Replay]:
     """The cheapest kind that reaches all of these leaves."""
-    if set(free) <= set(chosen(["retouch"])):
+    if all(in_group(name, "retouch") for name in free):
         return RetouchReplay
-    return PersonReplay if set(free) <= set(chosen(["masks"])) else SceneReplay
+    return PersonReplay if all(in_group(name, "masks") for name in free) else SceneReplay
 
 
 def _last(rows: PyTree) -> PyTree:

@@ -79,9 +79,8 @@ def test_gradients_reach_the_pose_and_the_background_through_the_scan_of_a_run(c
             few,
             few,
             (),
-            passes=1,
             colour_guide=False,
-            pose=PoseConfig(16, refinement_steps=0),
+            pose=PoseConfig(16, refinement_steps=0, leg_likelihoods=True),
         ),
     )
     gradient = quickly(jax.grad(lambda params, replay: replay.losses(config, params).sum()))
@@ -130,7 +129,7 @@ def test_a_persons_replay_agrees_with_finite_differences(clip):
         person=dataclasses.replace(
             usual,
             mask_cues=(*usual.mask_cues, paper_cues.skeleton, paper_cues.persistence),
-            pass_cues=(*usual.pass_cues, paper_cues.mean_motion),
+            pass_cues=(person.cues.local_colour, paper_cues.mean_motion),
         )
     )
     free, boxes = tuning.chosen(["cues"]), np.float32(clip.boxes[-2:, 0])

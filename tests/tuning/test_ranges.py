@@ -20,6 +20,7 @@ def test_the_presets_are_in_range(params):
 def test_every_leaf_is_declared():
     leaves = tuning.named(tuning.with_blank_retouch(scene.Params()))
     assert [name for name in declared(scene.Params) if name != "person.own"] == list(leaves)
+    assert set(tuning.chosen(["all"])) <= set(leaves)
     assert tuning.range_of("person.moving.colour_reach") is Range.SHARE
     assert tuning.is_tunable("person.pose") and not tuning.is_tunable("tracks.motion.sway")
 

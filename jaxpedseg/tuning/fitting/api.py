@@ -70,7 +70,7 @@ def tune(
         for source, folder, given in rows
     ]
     datasets = [clip.dataset for clip in clips]
-    leaves = _free_leaves(free, datasets, base)
+    leaves = _free_leaves(free, datasets, base, start)
     split(datasets, plan.hold_back)
     if output is not None:
         Path(output).parent.mkdir(parents=True, exist_ok=True)
@@ -94,7 +94,10 @@ def _per_clip(video: Any, labels: Any, boxes: Any) -> list[tuple[Any, Any, Any]]
 
 
 def _free_leaves(
-    free: str | Sequence[str] | None, clips: list[Dataset], config: scene.Config
+    free: str | Sequence[str] | None,
+    clips: list[Dataset],
+    config: scene.Config,
+    params: scene.Params,
 ) -> tuple[str, ...]:
     """Labels that no free leaf can learn from are dropped, or their noise would veto rounds."""
     masks, joints = any(c.areas for c in clips), any(c.skeletons for c in clips)
@@ -105,7 +108,7 @@ def _free_leaves(
         fitted = config.person.cues == scene.Config().person.cues
         free = ["retouch" if fitted else "masks"] * masks + ["pose"] * joints
     try:
-        leaves = tuning.chosen([free] if isinstance(free, str) else free)
+        leaves = tuning.chosen([free] if isinstance(free, str) else free, params)
     except ValueError as error:
         raise InputError(str(error)) from None
     if tuning.replay_kind(leaves) is not tuning.SceneReplay:

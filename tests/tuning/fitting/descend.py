@@ -52,9 +52,7 @@ def odds(weights, context):
     return weights.foreground * context.view.foreground
 
 
-cheap = person.Config(
-    WINDOW, mask_cues=(odds, cues.in_box), pass_cues=(), passes=1, colour_guide=False
-)
+cheap = person.Config(WINDOW, mask_cues=(odds, cues.in_box), colour_guide=False)
 recording = Recording(scene.Config(person=cheap), [replay(seed) for seed in range(5)])
 free = tuning.chosen(["person.fixed.foreground", "person.fixed.within", "person.fixed.epsilon"])
 descent = Descent(scene.Params(), free, pull=0.001, batch=5, seed=0)
