@@ -7,9 +7,5 @@ use, so that importing the core never imports OpenCV or PyAV.
 
 import lazy_loader
 
-from jaxpedseg.runtime.xla import avoid_wrong_sums
-
-avoid_wrong_sums()
-
 __version__ = "0.1.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,19 +5,17 @@ top left pixel at (0, 0). A box is (left, top, width, height), where `left` and 
 first column and row, so that its centre is at `left + (width - 1) / 2`.
 """
 
-from typing import TypeAlias
-
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, UInt8
 
-Scalar: TypeAlias = float | Float[Array, ""]
-Frame: TypeAlias = UInt8[Array, "height width 3"]
-Image: TypeAlias = Float[Array, "height width channels"]
-Plane: TypeAlias = Float[Array, "height width"]
-Point: TypeAlias = Float[Array, "2"]
-Box: TypeAlias = Float[Array, "4"]
-Boxes: TypeAlias = Float[Array, "*boxes 4"]
+type Scalar = float | Float[Array, ""]
+type Frame = UInt8[Array, "height width 3"]
+type Image = Float[Array, "height width channels"]
+type Plane = Float[Array, "height width"]
+type Point = Float[Array, "2"]
+type Box = Float[Array, "4"]
+type Boxes = Float[Array, "*boxes 4"]
 
 barrier = lax.optimization_barrier
 """Compute a value once. Without this, XLA repeats its arithmetic inside every loop that uses it."""

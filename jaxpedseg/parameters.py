@@ -9,7 +9,7 @@ Declaration(range=<Range.WEIGHT: '0 or more'>, tunable=False)
 
 import functools
 from enum import Enum
-from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args, get_type_hints
 
 import jax
 import jax.numpy as jnp
@@ -39,14 +39,15 @@ class Range(Enum):
         return grown / (1 - value + grown) if self is Range.SHARE else grown
 
 
-Signed: TypeAlias = Annotated[Scalar, Range.ANY]
-Positive: TypeAlias = Annotated[Scalar, Range.POSITIVE]
-Weight: TypeAlias = Annotated[Scalar, Range.WEIGHT]
-Share: TypeAlias = Annotated[Scalar, Range.SHARE]
+# Not `type` statements, which would hide the notes from `get_type_hints`.
+Signed = Annotated[Scalar, Range.ANY]
+Positive = Annotated[Scalar, Range.POSITIVE]
+Weight = Annotated[Scalar, Range.WEIGHT]
+Share = Annotated[Scalar, Range.SHARE]
 
 _Kind = TypeVar("_Kind")
 _NO_GRADIENT = "no gradient"
-Fixed: TypeAlias = Annotated[_Kind, _NO_GRADIENT]
+Fixed = Annotated[_Kind, _NO_GRADIENT]
 """A leaf or a branch that tuning leaves alone. It acts only through a hard decision, or outside
 `scene.step`, or on nothing that a mask or a joint's place depends on."""
 

@@ -7,7 +7,6 @@
 
 import functools
 from collections.abc import Callable, Hashable, Sequence
-from typing import TypeVar
 
 import jax
 import numpy as np
@@ -16,8 +15,6 @@ from jax.sharding import AbstractMesh, AxisType, Mesh, NamedSharding, PartitionS
 from jaxtyping import PyTree
 
 from jaxpedseg.scene.pooling import STREAMS
-
-Item = TypeVar("Item")
 
 DEVICES = "devices"
 """The name of the one axis of `mesh`."""
@@ -64,7 +61,7 @@ def mesh(devices: Sequence[jax.Device] | None = None) -> Mesh:
     return Mesh(np.array(devices or jax.devices()), (DEVICES,), axis_types=(AxisType.Auto,))
 
 
-def share(items: Sequence[Item]) -> Sequence[Item]:
+def share[Item](items: Sequence[Item]) -> Sequence[Item]:
     """This host's part of a list that every host holds, in the order that `spread` expects."""
     host, hosts = jax.process_index(), jax.process_count()
     return items[len(items) * host // hosts : len(items) * (host + 1) // hosts]

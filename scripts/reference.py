@@ -56,7 +56,11 @@ def definitions(module: str) -> dict[str, tuple[ast.stmt, str, str]]:
         match node:
             case ast.FunctionDef(name) | ast.ClassDef(name):
                 found[name] = node, ast.get_docstring(node) or "", module
-            case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            case (
+                ast.Assign([ast.Name(name)])
+                | ast.AnnAssign(ast.Name(name))
+                | ast.TypeAlias(ast.Name(name))
+            ):
                 found[name] = node, _text(after), module
             case ast.ImportFrom(str(origin), names, level) if level or "jaxpedseg" in origin:
                 origin = f"{module}.{origin}" if level else origin

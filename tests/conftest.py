@@ -1,6 +1,5 @@
 import os
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -36,8 +35,6 @@ def pytest_collection_modifyitems(items):
 def pytest_configure(config):
     """Workers and subprocesses share compiled programs, and the user's own cache stays as it is."""
     flags = ["--xla_backend_optimization_level=1", os.getenv("XLA_FLAGS", "")]  # compiles sooner
-    if version("jaxlib").startswith("0.10."):  # Its older code generator takes half the time.
-        flags.append("--xla_cpu_use_fusion_emitters=false")
     os.environ["XLA_FLAGS"] = " ".join(filter(None, flags))
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.3"
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:

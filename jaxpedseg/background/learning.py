@@ -1,7 +1,7 @@
 """Which pixels learn from a frame, and how fast."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -19,8 +19,6 @@ from jaxpedseg.background.settings import Config, Params
 from jaxpedseg.image import box_planes
 from jaxpedseg.image.blocks import repeat, shrink
 from jaxpedseg.image.stencils import dilate
-
-Tree = TypeVar("Tree")
 
 NEAR = 0.35
 """A block of 2x2 pixels with more foreground than this has an object in it."""
@@ -162,7 +160,7 @@ def _strip_count(shape: tuple[int, ...], pixels: int) -> int:
     return -(-rows // max(1, pixels // columns))
 
 
-def _in_strip(
+def _in_strip[Tree](
     update: Callable[..., Tree], pixels: int, turn: Array, whole: Tree, *planes: PyTree
 ) -> Tree:
     """Apply `update` to the strip of rows, of about `pixels`, whose turn it is."""

@@ -80,7 +80,6 @@ def empty_scene(params: Params, samples: Samples) -> tuple[Colours, Array]:
 
     counts = lax.map(support, samples)
     weight = jax.nn.softmax(box_planes(counts, 2), axis=0)
-    # Unrolled: JAX 0.10 on the CPU gets this wrong as a product and a `sum(0)`.
     picture = total(share * colour for share, colour in zip(weight, samples, strict=True))
 
     # Scenery that sways differs from the picture in every sample; people do so only in some.

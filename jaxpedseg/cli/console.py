@@ -5,15 +5,12 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from rich import progress
 from rich.console import Console
 
 from jaxpedseg.io.addresses import without_secrets
 from jaxpedseg.io.errors import InputError, log
-
-Item = TypeVar("Item")
 
 USER_ERRORS = (InputError, OSError)
 """Those that get one line. Any other is a fault of this package, and keeps its traceback."""
@@ -64,7 +61,7 @@ def progress_bar() -> progress.Progress:
 
 
 @contextmanager
-def advancing(
+def advancing[Item](
     bar: progress.Progress, name: str, total: int | None
 ) -> Iterator[Callable[[Iterable[Item]], Iterator[Item]]]:
     """A line of the bar, and a function that moves it on with each item that passes through."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float, Integer
@@ -11,9 +11,9 @@ from scipy.optimize import linear_sum_assignment
 
 from jaxpedseg.pose import JOINTS, OTHER_SIDE
 
-Ids: TypeAlias = Integer[np.ndarray, "height width"]
-Skeleton: TypeAlias = Float[np.ndarray, "joints 2"]
-BoxesById: TypeAlias = Mapping[int, ArrayLike]
+type Ids = Integer[np.ndarray, "height width"]
+type Skeleton = Float[np.ndarray, "joints 2"]
+type BoxesById = Mapping[int, ArrayLike]
 
 MISSED_JOINT = 25.0
 """The error, in % of height, of a joint that was not reported; no joint's error is larger."""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -19,7 +19,7 @@ from jaxpedseg.joints import SIDES
 from jaxpedseg.results.frames import FrameResult
 from jaxpedseg.results.loading import Result, load
 
-Heights: TypeAlias = float | Mapping[int, float] | None
+type Heights = float | Mapping[int, float] | None
 
 SHORTEST, TALLEST = 0.5, 2.6  # metres
 MOST_OBLIQUE = 50.0  # degrees from the side, beyond which too little of a step shows

@@ -1,7 +1,5 @@
 """Bilinear interpolation, laid out so that XLA's gathers cost as little as they can."""
 
-from typing import TypeVar
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -10,8 +8,6 @@ from jaxtyping import Array, ArrayLike, Float, Int, Num
 from jaxpedseg.arrays import barrier
 from jaxpedseg.image.planes import to_planes
 from jaxpedseg.image.raster import IN_BOUNDS, Raster
-
-Positions = TypeVar("Positions", Array, np.ndarray)
 
 
 @jax.jit
@@ -26,7 +22,9 @@ def bilinear(image: Array | Raster, x: Array, y: Array) -> Array:
     return blend_corners(table, top * width + left, shifts, down, across)
 
 
-def pixel_pairs(position: Positions, size: int | Array) -> tuple[Positions, Positions]:
+def pixel_pairs[Positions: (Array, np.ndarray)](
+    position: Positions, size: int | Array
+) -> tuple[Positions, Positions]:
     """The first of the two pixels about each position, and the share of the second."""
     position = position.clip(0, size - 1).astype(np.float32)
     first = position.astype(np.int32).clip(max=size - 1 - (size > 1))

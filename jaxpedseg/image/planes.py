@@ -6,14 +6,13 @@ without ever being interleaved in memory.
 
 from collections.abc import Callable, Iterable
 from functools import reduce
-from typing import TypeAlias
 
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Num
 
 from jaxpedseg.arrays import barrier
 
-Planes: TypeAlias = Float[Array, "*planes rows columns"]
+type Planes = Float[Array, "*planes rows columns"]
 
 
 def to_planes(image: Num[Array, "*shape channels"]) -> Num[Array, "channels *shape"]:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.table import Row, read_table
 
-Boxes: TypeAlias = str | os.PathLike[str] | ArrayLike
+type Boxes = str | os.PathLike[str] | ArrayLike
 """A file of MOTChallenge rows, or an array of the same rows."""
 
 UNLINKED = -1

@@ -61,6 +61,6 @@ def noted_states(file: Path) -> list[Prefix]:
     """Those in the file's journal; none if it has no journal."""
     try:
         numbers = _ENTRY.unpack(journal_path(file).read_bytes())
-    except (FileNotFoundError, struct.error):
+    except FileNotFoundError, struct.error:
         return []
     return [Prefix(*numbers[:2]), Prefix(*numbers[2:])]

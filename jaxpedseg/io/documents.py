@@ -29,7 +29,7 @@ def read_document(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error.strerror}") from None
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InputError(f"{path} is not JSON text in UTF-8") from None
     if not isinstance(document, dict) or "version" not in document:
         raise InputError(f'{path} must be a JSON object with "version": {VERSION}')

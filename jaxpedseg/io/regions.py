@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from jaxtyping import Bool
@@ -12,7 +11,7 @@ from jaxpedseg.io.errors import InputError
 from jaxpedseg.io.video.images import open_image
 from jaxpedseg.io.video.source import Source
 
-Region: TypeAlias = str | os.PathLike[str] | np.ndarray
+type Region = str | os.PathLike[str] | np.ndarray
 MOST_GREY = 0.1  # the share of the pixels that may be neither light nor dark, as a soft brush's are
 
 

@@ -1,7 +1,7 @@
 """The network's layers, written for XLA on a CPU. Batch norm is folded into their weights."""
 
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +10,7 @@ from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import barrier
 
-Features: TypeAlias = Float[Array, "batch rows columns channels"]
+type Features = Float[Array, "batch rows columns channels"]
 
 
 class Layer(NamedTuple):
@@ -68,7 +68,7 @@ def _taps(features: Features, size: int, stride: int) -> list[Features]:
 
 
 def _weighted(taps: list[Features], kernel: Array) -> Features:
-    first, *rest = map(jnp.multiply, taps, kernel.reshape(len(taps), -1))
+    first, *rest = map(jnp.multiply, taps, kernel.reshape(len(taps), -1), strict=False)
     return barrier(sum(rest, first))
 
 

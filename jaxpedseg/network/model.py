@@ -1,6 +1,6 @@
 """The person network: MobileNetV4's small trunk, under a detector and a head for one person."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax.nn import relu
@@ -8,8 +8,8 @@ from jaxtyping import Array, Float
 
 from jaxpedseg.network.layers import Features, Layer, enlarged, pixel_shuffle
 
-Weights: TypeAlias = dict[str, Layer]
-Images: TypeAlias = Float[Array, "batch height width 3"]
+type Weights = dict[str, Layer]
+type Images = Float[Array, "batch height width 3"]
 
 CROP = (128, 96)
 """The rows and columns of one person's crop."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -20,7 +20,7 @@ LOCAL_CELLS = (8, 5)
 FLOW_ERROR = 0.5  # share of the window's motion by which the flow may be off
 ANKLES, GROUND_SOFTNESS = 0.42, 0.025  # body heights: below the pelvis; of the ground's edge
 
-OwnWeights: TypeAlias = dict[str, dict[str, Scalar]]
+type OwnWeights = dict[str, dict[str, Scalar]]
 """By the name of a user's cue, and then by the weight's."""
 
 
@@ -40,7 +40,7 @@ class Context(NamedTuple):
     own: OwnWeights | None = None
 
 
-Cue: TypeAlias = Callable[[Weights, Context], Plane]
+type Cue = Callable[[Weights, Context], Plane]
 
 
 def total(chosen: tuple[Cue, ...], weights: Weights, context: Context) -> Plane:

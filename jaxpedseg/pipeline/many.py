@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 
@@ -18,8 +18,6 @@ from jaxpedseg.io.video.source import Clip, Source
 from jaxpedseg.pipeline.prompts.keyframes import leave_gpu_memory
 from jaxpedseg.pipeline.stream import Stream
 from jaxpedseg.runtime.batch import Batch
-
-Done = TypeVar("Done")
 
 ACCELERATOR_PIXELS = 32 * 768 * 576
 """Of the frames that an accelerator takes together. Each stream holds about 80 on the host."""
@@ -35,7 +33,7 @@ class Kind(NamedTuple):
     pixel_aspect: float = 1
 
 
-def each_stream(
+def each_stream[Done](
     videos: Sequence[Video],
     open_stream: Callable[..., Stream],
     options: Mapping[str, Any],

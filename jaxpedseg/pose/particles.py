@@ -1,7 +1,5 @@
 """Weights and resampling for a particle filter that can be differentiated."""
 
-from typing import TypeVar
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -10,7 +8,6 @@ from jaxtyping import Array, Float
 
 from jaxpedseg.arrays import Scalar
 
-Particles = TypeVar("Particles")
 LogWeights = Float[Array, " particles"]
 
 
@@ -30,7 +27,7 @@ def reweigh(
     return joint - evidence, evidence
 
 
-def resample(
+def resample[Particles](
     draw: Scalar, particles: Particles, log_weights: LogWeights
 ) -> tuple[Particles, LogWeights]:
     """Systematic resampling of a pytree whose leaves have one row per particle.

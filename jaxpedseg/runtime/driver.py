@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -20,13 +20,11 @@ from jaxtyping import Array, Bool, PyTree
 from jaxpedseg.runtime.program import Program, compiler_options, prepare
 from jaxpedseg.scene.pooling import vectorised
 
-Tag = TypeVar("Tag")
-Item = TypeVar("Item")
-Step: TypeAlias = Callable[[Any, Any, Any, Any], tuple[Any, Any]]
+type Step = Callable[[Any, Any, Any, Any], tuple[Any, Any]]
 """`step(config, params, state, input) -> (state, output)`."""
-PaddedStep: TypeAlias = Callable[[Any, Any, Any, Any, Bool[Array, ""]], tuple[Any, Any]]
+type PaddedStep = Callable[[Any, Any, Any, Any, Bool[Array, ""]], tuple[Any, Any]]
 """A step with one more argument, `valid`, which is false on padding."""
-Advance: TypeAlias = Callable[[PyTree, np.ndarray], Callable[[], PyTree]]
+type Advance = Callable[[PyTree, np.ndarray], Callable[[], PyTree]]
 """Starts on a chunk and its validity. What it returns waits, and gives the outputs on the host."""
 
 LONGEST_CHUNK, CHUNK_BYTES = 16, 12 << 20
@@ -98,7 +96,7 @@ def alone(
     yield advance
 
 
-def drive(
+def drive[Tag](
     advance: Advance,
     inputs: Iterable[tuple[Tag, PyTree]],
     *,
@@ -141,7 +139,7 @@ def unless_padding(
     )
 
 
-def prefetched(items: Iterator[Item], depth: int = 2) -> Generator[Item]:
+def prefetched[Item](items: Iterator[Item], depth: int = 2) -> Generator[Item]:
     """The same items, none of them None, made by a thread that stays `depth` ahead."""
     thread = ThreadPoolExecutor(1)
     try:
@@ -153,7 +151,7 @@ def prefetched(items: Iterator[Item], depth: int = 2) -> Generator[Item]:
         thread.shutdown(cancel_futures=True)
 
 
-def _chunks(
+def _chunks[Tag](
     inputs: Iterable[tuple[Tag, PyTree]], length: int, flush: int
 ) -> Generator[tuple[list[Tag | None], PyTree, np.ndarray]]:
     """Tags, stacked inputs and validity. Padding repeats an input, so every shape is the same."""
@@ -183,7 +181,7 @@ def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     return memory[-memory.ctypes.data % _ALIGNMENT :][:size].view(dtype).reshape(shape)
 
 
-def _unstacked(tags: list[Tag], outputs: Callable[[], PyTree]) -> Iterator[tuple[Tag, PyTree]]:
+def _unstacked[Tag](tags: list[Tag], outputs: Callable[[], PyTree]) -> Iterator[tuple[Tag, PyTree]]:
     leaves, structure = jax.tree.flatten(outputs())
     for index, tag in enumerate(tags):
         yield tag, jax.tree.unflatten(structure, [leaf[index] for leaf in leaves])

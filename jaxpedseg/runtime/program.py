@@ -13,7 +13,6 @@ from jax.tree_util import PyTreeDef
 from jaxtyping import PyTree
 
 from jaxpedseg.runtime import traces
-from jaxpedseg.runtime.xla import YNN_FUSION
 
 _preparing = Lock()
 
@@ -53,14 +52,7 @@ def prepare(
 
 def compiler_options() -> dict[str, Any]:
     """Only the outermost `jit` may have these, so the core leaves them to the shell."""
-    options: dict[str, Any] = {}
-    if jax.default_backend() == "cpu":
-        options["xla_cpu_prefer_vector_width"] = 512
-        if jax.__version_info__ < (0, 12):
-            # It drops optimization barriers before fusion, which then repeats shared work.
-            options["xla_disable_hlo_passes"] = "cse_barrier_expander"
-            options[YNN_FUSION] = ""  # The flag comes too late if JAX ran before the import.
-    return options
+    return {"xla_cpu_prefer_vector_width": 512} if jax.default_backend() == "cpu" else {}
 
 
 @functools.lru_cache(32)

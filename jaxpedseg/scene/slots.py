@@ -1,17 +1,16 @@
 """Step the person in each slot."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, PyTree
 
-Flags: TypeAlias = Bool[Array, " slots"]
-Follow: TypeAlias = Callable[[PyTree, Array, PyTree, Array], tuple[PyTree, PyTree]]
+type Flags = Bool[Array, " slots"]
+type Follow = Callable[[PyTree, Array, PyTree, Array], tuple[PyTree, PyTree]]
 """`follow(shared, slot, state, born) -> (state, output)`. `shared` is all else that it reads."""
-OverSlots: TypeAlias = Callable[[Follow, PyTree, PyTree, Flags, Flags], tuple[PyTree, PyTree]]
+type OverSlots = Callable[[Follow, PyTree, PyTree, Flags, Flags], tuple[PyTree, PyTree]]
 """A way to step every present slot. An empty one keeps its state, and its output is all ones."""
 
 

@@ -5,7 +5,7 @@ templates that it tried with their distances. The number tried is fixed, so that
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,8 +14,8 @@ from jaxtyping import Array, Float, Int
 
 from jaxpedseg.shape.tree import Tree
 
-Fit: TypeAlias = Callable[[Int[Array, ""]], Float[Array, " placements"]]
-Tried: TypeAlias = tuple[Int[Array, " tried"], Float[Array, "tried placements"]]
+type Fit = Callable[[Int[Array, ""]], Float[Array, " placements"]]
+type Tried = tuple[Int[Array, " tried"], Float[Array, "tried placements"]]
 
 
 def beam_search(tree: Tree, fit: Fit, *, budget: int, beam: int) -> Tried:

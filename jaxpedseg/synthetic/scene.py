@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-Colour: TypeAlias = tuple[int, int, int]
-Waypoint: TypeAlias = tuple[float, float, float]
+type Colour = tuple[int, int, int]
+type Waypoint = tuple[float, float, float]
 """Seconds, then x and y of a place on the ground as shares of the frame's width and height."""
 
-_Rows = TypeVar("_Rows", float, np.ndarray)
 
 HORIZON = 0.2  # share of the frame's height
 CAMERA_HEIGHT = 2.8  # metres
@@ -119,7 +117,7 @@ class Scene:
             raise ValueError(f"a scene holds at most 254 walkers, not {len(self.walkers)}")
 
 
-def pixels_per_metre(y: _Rows, frame_height: int) -> _Rows:
+def pixels_per_metre[Rows: (float, np.ndarray)](y: Rows, frame_height: int) -> Rows:
     """The size of things that stand on the ground at `y`, a share of the frame's height."""
     return (y - HORIZON) * frame_height / CAMERA_HEIGHT
 

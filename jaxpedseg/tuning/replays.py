@@ -3,7 +3,7 @@
 All kinds start from the state that the run had, and call the functions that the run called.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -18,7 +18,7 @@ from jaxpedseg.pose import Pose
 from jaxpedseg.tuning.leaves import in_group
 from jaxpedseg.tuning.losses import JointTarget, MaskTarget, joint_loss, mask_loss
 
-Losses: TypeAlias = Float[Array, "2"]
+type Losses = Float[Array, "2"]
 """Of the masks, and of the joints."""
 
 
@@ -90,7 +90,7 @@ class RetouchReplay(NamedTuple):
         return jnp.stack([mask_loss(mask, self.mask), 0.0])
 
 
-Replay: TypeAlias = RetouchReplay | PersonReplay | SceneReplay
+type Replay = RetouchReplay | PersonReplay | SceneReplay
 
 
 def replay_kind(free: tuple[str, ...]) -> type[Replay]:

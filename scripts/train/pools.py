@@ -3,19 +3,18 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from scripts.train.pictures import ANKLES, TRUNK, Person, Picture, held_out
 
-Item = TypeVar("Item")
 Subject = tuple[Picture, Person]
 SMALLEST, SMALLEST_CUTOUT = 44, 100  # pixels
 FALSE_DETECTIONS = "false_detections.json"
 
 
-class Pool(Generic[Item]):
+class Pool[Item]:
     def __init__(self, weighted: Iterable[tuple[Item, float]]) -> None:
         pairs = [(item, weight) for item, weight in weighted if weight > 0]
         self.items = [item for item, _ in pairs]

@@ -56,7 +56,7 @@ def test_someone_who_stands_for_half_a_minute_stays_masked(run, live):
     route = ((0.5, -0.15, 0.95), (3, 0.5, 0.95), (33, 0.5, 0.95), (36, 1.15, 0.95))
     clip = film(Walker(route), frames=148, fps=4)
     masks = run(clip.frames, fps=4, live=live).masks
-    assert min(map(f_measure, clip.masks[8:136], masks[8:136])) > 0.85
+    assert min(map(f_measure, clip.masks[8:136], masks[8:136], strict=False)) > 0.85
     assert stray(clip.masks, masks).max() < 0.002
 
 
@@ -85,7 +85,7 @@ def test_a_shadow_is_out_and_dark_trousers_are_in(run, light):
 def test_an_exposure_step_changes_nothing(run, gain, live):
     clip = film(CROSSING, exposure=((2.0, gain),))
     result = run(clip.frames, live=live)
-    assert min(map(f_measure, clip.masks[18:], result.masks[18:])) > 0.85
+    assert min(map(f_measure, clip.masks[18:], result.masks[18:], strict=False)) > 0.85
     assert stray(clip.masks, result.masks).max() < 0.005
     error = np.abs(255 * result.outputs.picture[20] - clip.frames[20])[clip.alpha[20] == 0]
     assert error.mean() < 3
@@ -234,7 +234,7 @@ def test_blank_frames_cost_nothing(run, crossing, blanks, level, live):
 def test_priming_finds_someone_right_after_a_black_first_frame(run):
     clip = film(Walker(((0, 0.3, 0.95), (3, 0.9, 0.95))), frames=30)
     frames = np.concatenate([np.zeros_like(clip.frames[:1]), clip.frames])
-    assert min(map(f_measure, clip.masks, run(frames).masks[1:])) > 0.8
+    assert min(map(f_measure, clip.masks, run(frames).masks[1:], strict=False)) > 0.8
 
 
 def test_the_model_follows_a_nudged_camera(run, crossing):

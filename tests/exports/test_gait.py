@@ -3,7 +3,10 @@
 import csv
 import dataclasses
 import functools
+import json
+import os
 import re
+import subprocess
 
 import jax
 import numpy as np
@@ -164,16 +167,26 @@ def test_one_frame_has_no_cadence(save, make_frame, tmp_path):
     assert (row["heel_strikes"], row["cadence"]) == ("0", "")
 
 
+OPENSIM = """if True:
+    import json, opensim
+    angles, markers = opensim.TimeSeriesTable("2.mot"), opensim.TimeSeriesTableVec3("2.trc")
+    head = markers.getDependentColumn("head_top")
+    print(json.dumps([
+        angles.getTableMetaDataAsString("inDegrees"),
+        angles.getDependentColumn("knee_angle_r").to_numpy().tolist(),
+        markers.getColumnLabels(),
+        [head[row].to_numpy().tolist() for row in range(markers.getNumRows())],
+    ]))
+"""
+
+
+@pytest.mark.skipif("OPENSIM_PYTHON" not in os.environ, reason="it names a Python with OpenSim")
 def test_opensim_reads_the_markers_and_the_angles(filmed, street, tmp_path):
-    opensim = pytest.importorskip("opensim")
     export(filmed, out := tmp_path / "opensim", "opensim", height=1.7)
-    angles = opensim.TimeSeriesTable(str(out / "2.mot"))
-    assert angles.getTableMetaDataAsString("inDegrees") == "yes"
-    knee = angles.getDependentColumn("knee_angle_r").to_numpy()
+    said = subprocess.check_output([os.environ["OPENSIM_PYTHON"], "-c", OPENSIM], cwd=out)
+    in_degrees, knee, names, head = json.loads(said.splitlines()[-1])
+    assert in_degrees == "yes"
     assert np.abs(knee - np.degrees(street.knee_flexion[:, 1, 1])).mean() < 2
-    markers = opensim.TimeSeriesTableVec3(str(out / "2.trc"))
-    assert markers.getColumnLabels() == jaxpedseg.JOINTS and markers.getNumRows() == 36
-    x, y, _ = np.transpose(
-        [markers.getDependentColumn("head_top")[row].to_numpy() for row in range(36)]
-    )
+    assert tuple(names) == jaxpedseg.JOINTS and len(head) == 36
+    x, y, _ = np.transpose(head)
     assert abs(y.mean() - 1.7) < 0.08 and (np.diff(x) > 0).all()

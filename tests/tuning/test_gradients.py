@@ -23,13 +23,7 @@ from jaxpedseg.tuning.fitting.batches import stacked
 
 WINDOW, FRAMES = (32, 32), 8
 # The inputs are tiny, so compiling is all the cost.
-quickly = partial(
-    jax.jit,
-    compiler_options={
-        "xla_backend_optimization_level": 0,
-        "xla_cpu_experimental_ynn_fusion_type": "",
-    },
-)
+quickly = partial(jax.jit, compiler_options={"xla_backend_optimization_level": 0})
 
 
 @pytest.fixture(scope="module")

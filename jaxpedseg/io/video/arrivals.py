@@ -2,9 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from typing import Generic, TypeVar
-
-Item = TypeVar("Item")
 
 _BACKLOG, _MEASURED, _LONGEST = 0.1, 0.6, 3.0
 """Seconds after connecting by which waiting data is read, and the rate is known, or must be."""
@@ -12,7 +9,7 @@ _MOST_HELD = 256
 _MEMORY = 16  # frames over which the usual interval is averaged
 
 
-class Arrivals(Generic[Item]):
+class Arrivals[Item]:
     """Each item with its seconds since the first, by this machine's clock.
 
     The first few are held back to measure `fps`, which stays as given if they come all at once.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from numbers import Real
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float, UInt8
@@ -12,7 +12,7 @@ from jaxtyping import Float, UInt8
 from jaxpedseg.io.errors import InputError, type_name
 from jaxpedseg.io.video.source import Clip, Pixels, Source, TimedFrame
 
-Moment: TypeAlias = float | str | None
+type Moment = float | str | None
 """Seconds from the first frame, or text such as "90.5", "1:30" or "1:01:30"."""
 
 _CLOCK = re.compile(r"(?:(?:(\d+):(?=[0-5]?\d:))?(\d+):(?=[0-5]?\d(?!\d)))?(\d+\.?\d*|\.\d+)")

@@ -105,7 +105,7 @@ class VideoFile(Clip):
             # FFmpeg would read the start of a relative path such as "12:30.mp4" as a protocol.
             with open_container(str(self.path.absolute())) as container:
                 yield Decoder(container, self.name)
-        except (av.InvalidDataError, av.EOFError):
+        except av.InvalidDataError, av.EOFError:
             raise InputError(f"{self.name} {self._diagnosis()}") from None
         except av.FFmpegError as error:
             raise InputError(f"{self.name}: {error.strerror}") from None

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from jaxpedseg.io.video.images import IMAGE_SUFFIXES, ArrayClip, ImageFiles
 from jaxpedseg.io.video.live import FrameIterator
 from jaxpedseg.io.video.source import Source, checked_fps
 
-Video: TypeAlias = str | os.PathLike[str] | int | Iterable[Any] | Source
+type Video = str | os.PathLike[str] | int | Iterable[Any] | Source
 """A file, a folder of images, a stream URL, a camera index, or uint8 RGB frames."""
 
 

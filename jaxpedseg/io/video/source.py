@@ -7,14 +7,14 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, UInt8
 
 from jaxpedseg.io.errors import InputError, log
 
-Pixels: TypeAlias = UInt8[np.ndarray, "height width 3"]
+type Pixels = UInt8[np.ndarray, "height width 3"]
 
 DEFAULT_FPS = 25.0
 SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 32, 8192, 8192 * 4352

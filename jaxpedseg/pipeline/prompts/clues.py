@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 from jaxtyping import Bool, Float
@@ -28,11 +27,11 @@ class Clue:
     """From 0 to 1. It counts only without an id."""
 
 
-Evidence: TypeAlias = Callable[[int, Pixels], Iterable[Clue] | None]
+type Evidence = Callable[[int, Pixels], Iterable[Clue] | None]
 """From a frame's number and image to what is known of some people in it."""
-Detect: TypeAlias = Callable[[Pixels], Iterable[Clue]]
+type Detect = Callable[[Pixels], Iterable[Clue]]
 """From an image to everyone in it."""
-Segment: TypeAlias = Callable[
+type Segment = Callable[
     [Pixels, Float[np.ndarray, "people 4"]], Bool[np.ndarray, "people height width"]
 ]
 """From an image and some boxes to a mask for each."""

@@ -1,13 +1,13 @@
 """The boxes that enter and leave the tracker, and the bodies that stand for them inside it."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxpedseg.arrays import Boxes, box_centre
 
-Bodies: TypeAlias = Float[Array, "*people 3"]
+type Bodies = Float[Array, "*people 3"]
 """The x and y of a body's centre, and its height."""
 
 

@@ -1,7 +1,5 @@
 """A person's colours: a histogram for each of the template's bands."""
 
-from typing import TypeAlias
-
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
@@ -16,7 +14,7 @@ _HUE = (-20, -6, 6, 20)
 _SPILL = 0.3  # of a band's colours are those of the whole body: the bands' borders are rough
 BINS = (len(_LIGHTNESS) + 1) * (len(_HUE) + 1) ** 2
 
-Signature: TypeAlias = Float[Array, "*people bands bins"]
+type Signature = Float[Array, "*people bands bins"]
 """Counts, in any unit."""
 _UNSEEN, _UNSEEN_SHARE = 1e-3, 0.03  # the count of a prior, and the share that it gives each colour
 

@@ -1,6 +1,6 @@
 """Who is being tracked: a table with a fixed number of slots, and how people join and leave it."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -8,8 +8,6 @@ from jaxtyping import Array, Bool, Float, Int
 
 from jaxpedseg.scene.tracks import kalman, signature, template
 from jaxpedseg.scene.tracks.boxes import to_bodies, to_boxes
-
-Table = TypeVar("Table")
 
 
 class TrackTable(NamedTuple):
@@ -138,12 +136,12 @@ def admit(
     )
 
 
-def rows(table: Table, index: Int[Array, "*rows"]) -> Table:
+def rows[Table](table: Table, index: Int[Array, "*rows"]) -> Table:
     """Some rows of a table."""
     return jax.tree.map(lambda column: column[index], table)
 
 
-def select(chosen: Bool[Array, " slots"], first: Table, second: Table) -> Table:
+def select[Table](chosen: Bool[Array, " slots"], first: Table, second: Table) -> Table:
     """The rows of `first` where chosen, and those of `second` elsewhere."""
 
     def pick(a: Array, b: Array) -> Array:

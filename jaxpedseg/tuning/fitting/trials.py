@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -32,9 +32,9 @@ MEANINGS = {
     "pose_error": "mean distance to the labelled joints, in heights",
 }
 
-Errors: TypeAlias = dict[str, float]
+type Errors = dict[str, float]
 
-Watch: TypeAlias = Callable[[Iterator[Any], str, int], Iterator[Any]]
+type Watch = Callable[[Iterator[Any], str, int], Iterator[Any]]
 """`watch(items, name, count)` may wrap a stage's items on their way, as a progress bar does."""
 
 
