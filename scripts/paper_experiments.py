@@ -121,8 +121,8 @@ def skeleton(clips: Path) -> None:
 
 def silhouette(clips: Path) -> None:
     """Table 3: leg error with and without the silhouette, and Eq. 6's sum against a product."""
-    paths = ("likelihoods.silhouette_weight", "freedom.stiffness")
-    for clip in (path.parent for path in sorted(clips.glob("*/joints.csv"))):
+    paths = ("likelihoods.silhouette_weight", "prior_sigma.stiffness")
+    for clip in sorted(clips.glob("campus-*")):
         for preset, (config, params) in PRESETS.items():
             other = "sum" if config.person.pose.fusion == "product" else "product"
             for title, variant in {

@@ -131,8 +131,8 @@ class Gait:
         joint, _, what = name.partition("_")
         for side in SIDES:
             if joint in ANGLES:
-                measure = np.max if what == "peak" else np.ptp
-                yield measure(self.curves(side)[:, ANGLES.index(joint)], axis=1)
+                curves = self.curves(side)[:, ANGLES.index(joint)]
+                yield curves.max(1) if what == "peak" else np.ptp(curves, 1)
             else:
                 rows = self.steps if name in Step._fields else self.strides
                 yield np.array([getattr(row, name) for row in rows if row.side == side])

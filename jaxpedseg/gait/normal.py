@@ -20,10 +20,7 @@ _PHASES = np.array(
         [180, -95, 76, -176, -3, 73, 8],
     ]
 )
-NORMAL = np.sum(
-    _AMPLITUDES[..., None]
-    * np.cos(2 * np.pi * np.outer(range(7), CYCLE) + np.radians(_PHASES)[..., None]),
-    axis=1,
-)
+_TURNS = 2 * np.pi * np.outer(range(7), CYCLE) + np.radians(_PHASES)[..., None]
+NORMAL = (_AMPLITUDES[..., None] * np.cos(_TURNS)).sum(1)
 BAND = 6.0
 """Degrees to either side that the report shades: about the spread among healthy adults."""

@@ -65,9 +65,10 @@ def sagittal(track: Track) -> Sagittal:
     heading = np.arctan2(nearer, rightwards)
     # Off the middle of the picture, whatever lies across the line of sight is stretched.
     stretch = np.hypot(1, pelvis[:, 0] / FOCAL_LENGTH)
-    forward = np.copysign(np.maximum(np.abs(np.cos(heading)), 0.2), np.cos(heading))
+    sideways = np.cos(heading)
+    forward = np.copysign(abs(sideways).clip(0.2), sideways)
     forwards = (across / stretch[:, None] - np.outer(np.sin(heading), LEFTWARDS)) / forward[:, None]
-    obliquity = np.degrees(np.arccos(np.abs(np.cos(heading))))
+    obliquity = np.degrees(np.arccos(abs(sideways)))
     rise = np.append(0, np.cumsum(-np.diff(pelvis[:, 1]) / height[1:]))
     bob = rise - np.log(_trend(track.time, np.exp(rise), smooth))
     return Sagittal(np.stack([forwards, -down], -1), rise, obliquity, bob)

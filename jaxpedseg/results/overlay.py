@@ -109,4 +109,4 @@ def _draw_id(canvas: Canvas, person: Person) -> None:
 
 
 def _fixed_point(points: Float[np.ndarray, "points 2"]) -> np.ndarray:
-    return np.round(np.clip(np.nan_to_num(points), -3e4, 3e4) * 2**_SHIFT).astype(np.int32)
+    return (np.nan_to_num(points).clip(-3e4, 3e4) * 2**_SHIFT).round().astype(np.int32)

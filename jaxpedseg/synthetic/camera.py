@@ -160,7 +160,8 @@ def _compose(picture: np.ndarray, ids: np.ndarray, alpha: np.ndarray, layers: li
         region, pixels = layer.sprite.within(ids.shape)
         cover = pixels[..., 3]
         ids[region][cover > 0.5] = layer.id
-        alpha[region] = np.rint(alpha[region] * (1 - cover) + (255 * cover if layer.id else 0))
+        covered = alpha[region] * (1 - cover) + 255 * bool(layer.id) * cover
+        alpha[region] = covered.round()
 
 
 def _expose(

@@ -98,9 +98,8 @@ def _dress(limbs: pose.Limbs, heading: float, clothes: Clothes) -> list[tuple]:
 def _tiled(limbs: pose.Limbs, parts: _Part | None, shape: tuple[int, int]) -> Sprite:
     low, high = extent(limbs)
     left, top = np.maximum(np.floor(low) - 2, 0).astype(int)
-    width, height = np.maximum(np.minimum(np.ceil(high) + 3, shape[::-1]) - (left, top), 0).astype(
-        int
-    )
+    corner = (np.ceil(high) + 3).clip(max=shape[::-1]).astype(int)
+    width, height = (corner - (left, top)).clip(0)
     pixels = np.zeros((height + _TILE, width + _TILE, 4), np.float32)
     for y, x in product(range(0, height, _TILE), range(0, width, _TILE)):
         tile = _paint(limbs, parts, np.array([left + x, top + y], np.float32))

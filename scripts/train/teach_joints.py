@@ -73,11 +73,14 @@ def main() -> None:
     args = parser.parse_args()
     teacher = Pose(static_image_mode=True, model_complexity=2)
     for name in args.sets:
-        taught: dict[str, dict[int, Record]] = {}
+        store = args.data / "taught" / f"{name}-joints.json"
+        taught = json.loads(store.read_text()) if store.exists() else {}
         for picture in json.loads((args.data / "prepared" / f"{name}.json").read_text()):
             flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
             rgb = cv2.imread(str(args.data / picture["file"]), flags)[..., ::-1]
             for index, person in enumerate(picture["people"]):
+                if str(index) in taught.get(picture["file"], {}):
+                    continue  # These joints are the teacher's own, from an earlier run.
                 if person["joints"]:
                     joints = with_feet(teacher, rgb, np.array(person["joints"], float))
                 else:
@@ -85,7 +88,7 @@ def main() -> None:
                 if joints is not None:
                     labels = {"joints": joints.round(2).tolist()}
                     taught.setdefault(picture["file"], {})[index] = labels
-        write(args.data / "taught" / f"{name}-joints.json", taught)
+        write(store, taught)
         print(f"{name}: {sum(map(len, taught.values()))} people", flush=True)
 
 

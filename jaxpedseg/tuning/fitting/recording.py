@@ -71,7 +71,7 @@ class Recorder:
         reported = (tracks.ids != 0) & tracks.confirmed
         # A gradient's memory grows with the slots, and those in use are the first.
         used = np.flatnonzero(np.any([moment.record.tracks.ids for moment in moments], 0))
-        reported = reported[: rounded_up(used.max(initial=0) + 1)]
+        reported = reported[: rounded_up(int(used.max(initial=0)) + 1)]
         masks = self._mask_targets(truth, last, reported)
         labelled = [slot for slot, target in enumerate(masks) if target.loss_weights.any()]
         if tuning.RetouchReplay in self._kept:
