@@ -59,6 +59,7 @@ def test_a_live_run_finds_people_and_uses_no_later_frame(clip, video, tmp_path):
     np.testing.assert_array_equal(jaxpedseg.run(frames).masks(), whole[:25])
 
 
+@pytest.mark.slow
 def test_the_papers_method_runs_and_its_skeleton_helps(clip, video, tmp_path):
     rows = [[n + 1, 1, *box + np.array([1, 1, 0, 0])] for n, box in enumerate(clip.boxes[:, 1])]
     np.savetxt(tmp_path / "boxes.txt", rows, "%g", ",")

@@ -17,9 +17,10 @@ def markers(gait: Gait) -> Float[np.ndarray, "frames joints 3"]:
     points, rise = gait.body.points, gait.body.rise
     time = gait.track.time
     feet = np.concatenate([foot(points, "heel"), foot(points, "toe")], 1)
-    # The pelvis goes forwards as fast as the lowest point of the feet goes back under it.
-    lowest = (feet[1:, :, 1] + feet[:-1, :, 1]).argmin(1)
-    advances = -np.diff(feet[..., 0], axis=0)[np.arange(len(lowest)), lowest]
+    # The pelvis goes forwards as fast as the planted foot goes back under it. That is told by its
+    # motion, since a swinging foot may be the lower one in the image.
+    back, level = -np.diff(feet[..., 0], axis=0), feet[1:, :, 1] + feet[:-1, :, 1]
+    advances = np.where(level[:, :2] < level[:, 2:], back[:, :2], back[:, 2:]).max(1)
     if gait.running and (speeds := [s.speed for s in gait.strides if s.speed > 0]):
         advances = np.diff(time) * np.median(speeds) / gait.height
     advances *= np.diff(gait.track.frames) == 1

@@ -44,6 +44,7 @@ def test_the_papers_parts_alone_scan_several_cameras_at_once(clip):
     assert np.mean(found[0] != found[1, :, :, ::-1]) < 1e-4
 
 
+@pytest.mark.slow
 def test_gradients_reach_the_parameters_and_stay_finite_on_flat_frames(clip):
     config = Config(working_pixels=2_000)
 

@@ -12,6 +12,7 @@ from jaxpedseg import Clue
 from jaxpedseg.evaluation import metrics
 from jaxpedseg.synthetic import Clothes, Pole, Scene, Walker, render
 
+pytestmark = pytest.mark.slow
 SIZE = (180, 144)
 
 

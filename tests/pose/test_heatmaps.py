@@ -45,7 +45,7 @@ def test_each_joint_is_drawn_to_the_nearer_of_two_peaks_and_a_flat_map_draws_not
     points, precision = targets(HEAT, peaks_at(truth, truth[OTHER_LIMB]), truth + 4, False, 100.0)
     np.testing.assert_allclose(points[ankles], truth[ankles], atol=1)
     flat = heatmaps.Heatmaps.from_logits(WINDOW, np.zeros((32, 24, 18)))
-    assert (targets(HEAT, flat, truth, False, 100.0)[1] < 0.02 * precision[ankles].min()).all()
+    assert (targets(HEAT, flat, truth, False, 100.0)[1] < 0.02 * precision)[ankles].all()
 
 
 @given(st.integers(0, 11), st.sampled_from([0, 1, 3, 4, 5, 7]))

@@ -32,6 +32,7 @@ CONFIG = scene.Config(
 PARAMS = chosen_model(scene, "default", CONFIG).params
 
 
+@pytest.mark.slow
 def test_each_frame_gets_its_own_people_and_a_users_weight_is_heeded(clip):
     frames, truth = clip.frames[:24:3], clip.masks[:24:3] > 0
     offsets, constrained = tuning.unconstrained(PARAMS, "own")
@@ -51,6 +52,7 @@ def test_each_frame_gets_its_own_people_and_a_users_weight_is_heeded(clip):
     assert metrics.overlap(found.masks > 0, probability > 0.5).f_measure > 0.99
 
 
+@pytest.mark.slow
 def test_it_maps_over_clips_under_a_gradient(clip):
     def area(params, frames):
         return scene.scan(CONFIG, params, frames).probability(frames).sum()

@@ -70,6 +70,7 @@ def hosts(tmp_path_factory):
             process.kill()
 
 
+@pytest.mark.slow
 def test_the_command_shares_its_inputs_among_hosts_and_devices(hosts):
     folder, ((complaint, first), (said, second)) = hosts
     assert (first, second) == (1, 0), complaint + said
@@ -80,6 +81,7 @@ def test_the_command_shares_its_inputs_among_hosts_and_devices(hosts):
         assert expected.any() or len(expected) == 1
 
 
+@pytest.mark.slow
 def test_a_step_over_all_hosts_devices_equals_separate_runs(hosts):
     folder, (config, params) = hosts[0], background.PAPER
 

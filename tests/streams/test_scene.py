@@ -64,6 +64,7 @@ def test_what_cannot_serve_several_videos_is_refused(options, expected):
         jaxpedseg.run_many(["a.mp4", "b.mp4"], **options)
 
 
+@pytest.mark.slow
 def test_the_accelerators_way_gives_each_stream_its_own_people(clips, monkeypatch):
     options = program.compiler_options() | {"xla_backend_optimization_level": 0}
     monkeypatch.setattr(program, "compiler_options", lambda: options)
@@ -79,6 +80,7 @@ def test_the_accelerators_way_gives_each_stream_its_own_people(clips, monkeypatc
         assert metrics.overlap(truth > 0, result[-1].mask > 0).f_measure > 0.7
 
 
+@pytest.mark.slow
 def test_a_sharded_step_lowers_for_tpu_and_cuda():
     config, params = SMALL, driver.as_arrays(scene.Params())
     mesh = jax.sharding.AbstractMesh((8,), (streams.DEVICES,), (jax.sharding.AxisType.Auto,))

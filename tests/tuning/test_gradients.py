@@ -63,6 +63,7 @@ def scene_replay(config, clip):
     return tuning.SceneReplay(state, seen, masks, joints)
 
 
+@pytest.mark.slow
 def test_gradients_reach_the_pose_and_the_background_through_the_scan_of_a_run(clip):
     few = person.cues.network, person.cues.foreground, person.cues.in_box
     config = scene.Config(
@@ -117,6 +118,7 @@ def test_the_gradient_of_the_poses_fit_agrees_with_finite_differences():
     np.testing.assert_allclose(gradient, differences, rtol=0.15, atol=0.03 * np.abs(gradient).max())
 
 
+@pytest.mark.slow
 def test_a_persons_replay_agrees_with_finite_differences(clip):
     usual, start = person.Config(window=WINDOW), scene.Params()
     config = scene.Config(

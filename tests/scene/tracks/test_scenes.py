@@ -4,6 +4,7 @@ import jax
 import numpy as np
 import pytest
 
+from jaxpedseg.evaluation import metrics
 from jaxpedseg.scene import tracks
 from jaxpedseg.synthetic import Car, Clothes, Pole, Walker
 
@@ -75,8 +76,9 @@ def test_someone_is_reported_from_entering_to_leaving_and_never_beyond(film, tra
 def test_someone_there_from_the_start_has_their_whole_height_at_once(crossing, track):
     clip, scenery = crossing
     live = track(clip.frames[:1], scenery[:1]).live
-    heights = live.boxes[0, live.confidence[0] > 0.5, 3]
-    np.testing.assert_allclose(sorted(heights), sorted(clip.boxes[0, :, 3]), rtol=0.12)
+    boxes = live.boxes[0, live.confidence[0] > 0.5]
+    theirs = metrics.box_iou(clip.boxes[0], boxes).argmax(1)
+    np.testing.assert_allclose(boxes[theirs, 3], clip.boxes[0, :, 3], rtol=0.12)
 
 
 def test_a_car_is_nobody(film, track):

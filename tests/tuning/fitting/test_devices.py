@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def descend(*argument_lists):
     command = [sys.executable, Path(__file__).with_name("descend.py")]

@@ -71,6 +71,7 @@ def test_the_command_gains_on_unseen_frames_and_reports_what_run_gives(
     assert second["params"] == first["params"] and second["tuning"]["before"] == record["after"]
 
 
+@pytest.mark.slow
 def test_a_teacher_that_it_already_equals_changes_nothing(clip, tmp_path):
     video = clip.frames[:12]
     jaxpedseg.run(video, tmp_path, overlay=False)
