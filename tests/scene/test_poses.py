@@ -70,7 +70,8 @@ def test_someone_who_only_ever_stands_is_masked_and_holds_still(heading):
     masks, people = follow(clip.frames, clip.boxes[:, 0])
     assert metrics.overlap(clip.masks > 0, masks).f_measure > 0.8
     spread = np.linalg.norm(field(people, "joints")[25:].std(0), axis=-1)
-    assert spread.max() < 0.015 * clip.boxes[0, 0, 3]
+    assert spread[:14].max() < 0.01 * clip.boxes[0, 0, 3]
+    assert spread[14:].max() < 0.015 * clip.boxes[0, 0, 3], "from the front, heels are hidden"
 
 
 def test_a_still_image_gets_a_mask_and_a_skeleton():
