@@ -140,6 +140,7 @@ def shaky():
     fps=st.sampled_from([1e-38, 1 / 300, 25, 1e12, np.inf]),
     live=st.booleans(),
 )
+@pytest.mark.slow
 def test_any_legal_parameters_and_interval_give_finite_results(run, shaky, changes, fps, live):
     result = run(shaky, fps=fps, live=live, **changes)
     assert [

@@ -96,6 +96,7 @@ def test_gradients_reach_the_pose_and_the_background_through_the_scan_of_a_run(c
     assert " ".join(name for name in wanted if not slopes[name].any()) == ""
 
 
+@pytest.mark.slow
 def test_the_gradient_of_the_poses_fit_agrees_with_finite_differences():
     def walker(phase):
         return pose.Pose(np.float32([16, 17]), 28.0, 0.4, pose.gait_angles(phase), np.ones(4))

@@ -81,6 +81,7 @@ def test_a_teacher_that_it_already_equals_changes_nothing(clip, tmp_path):
     assert "unchanged" in str(tuned)
 
 
+@pytest.mark.slow
 def test_several_clips_with_plain_masks(video, clip, generous, tmp_path):
     plain = [255 * (mask > 0) for mask in generous]
     folders = [label(tmp_path / "a", plain, [20, 30]), label(tmp_path / "b", plain, [25])]
