@@ -14,7 +14,7 @@ SHIPPED = Path(__file__).with_name("weights.npz")
 
 def load_weights(path: str | Path) -> Weights:
     with np.load(path) as stored:
-        arrays: dict[str, Any] = {key: stored[key].astype(np.float32) for key in stored.files}
+        arrays: dict[str, Any] = dict(stored)
     names = {key.rpartition("/")[0] for key in arrays}
     return {name: Layer(arrays[f"{name}/kernel"], arrays[f"{name}/bias"]) for name in sorted(names)}
 

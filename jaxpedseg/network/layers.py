@@ -12,15 +12,22 @@ from jaxpedseg.arrays import barrier
 
 type Features = Float[Array, "batch rows columns channels"]
 
+FEW_PIXELS = 16
+
 
 class Layer(NamedTuple):
     kernel: Float[Array, "*taps outputs"]
     """(inputs, outputs) if pointwise, (k, k, outputs) if depthwise, or (k, k, inputs, outputs)."""
     bias: Float[Array, " outputs"]
 
+    @jax.default_matmul_precision("default")  # With more, a CPU's product of one row is slow.
     def __call__(self, features: Features, stride: int = 1) -> Features:
-        """Convolve, with zero padding."""
+        """Convolve, with zero padding. The weights may be in half precision."""
         kernel, bias = self
+        if kernel.ndim == 2 and features.size <= FEW_PIXELS * len(kernel):
+            # Reading the weights is then most of the work, so they are widened only now.
+            kernel, features = barrier((kernel, features))
+        kernel, bias = kernel.astype(features.dtype), bias.astype(features.dtype)
         if kernel.ndim == 2:
             return features @ kernel + bias
         if kernel.ndim == 3:
@@ -68,7 +75,7 @@ def _taps(features: Features, size: int, stride: int) -> list[Features]:
 
 
 def _weighted(taps: list[Features], kernel: Array) -> Features:
-    first, *rest = map(jnp.multiply, taps, kernel.reshape(len(taps), -1), strict=False)
+    first, *rest = map(jnp.multiply, taps, kernel.reshape(len(taps), -1), strict=True)
     return barrier(sum(rest, first))
 
 

@@ -16,20 +16,23 @@ from jaxpedseg.io.video.source import Clip, Pixels, Source, TimedFrame, with_int
 from jaxpedseg.runtime import driver
 from jaxpedseg.runtime.batch import Batch
 
+READ_AHEAD = 3  # chunks, so that one step can go on while another has a costly frame
+
 
 class Stage(NamedTuple):
     """A pure stage, and how frames become its inputs."""
 
     init: Callable[..., PyTree]
-    """`init(config, params, start)`."""
-    step: driver.PaddedStep
+    """`init(config, params, start)` gives a state for each of the steps."""
+    steps: tuple[driver.PaddedStep, ...]
+    """Those of `driver.Job`."""
     config: Hashable
     params: PyTree
     priming_frames: int
     start: Callable[[Pixels], PyTree]
     """From a stack of frames to what `init` takes. Each leaf has a row for each frame."""
     observe: Callable[[int, Pixels, np.float32], PyTree]
-    """From a frame's number, image and interval to what `step` takes."""
+    """From a frame's number, image and interval to what the steps take."""
     flush: int = 0
     """Steps of padding after the last frame."""
 
@@ -53,12 +56,9 @@ class Feeding:
         self.live = bool(live) or not self._stored
 
     def scan(
-        self, stage: Stage, watch: Callable[[PyTree], None] = lambda _: None
+        self, stage: Stage, watch: driver.Watch = lambda *_: None
     ) -> Generator[tuple[Any, PyTree]]:
-        """Each `TimedFrame` with its step's output, and then None with each step of the flush.
-
-        `watch` is that of `driver.alone`.
-        """
+        """Each `TimedFrame` with its output, and then None with each step of the flush."""
 
         def observed(frames: Iterator[TimedFrame]) -> Iterator[tuple[TimedFrame, PyTree]]:
             timed = with_intervals(frames, self.source.fps)
@@ -83,12 +83,12 @@ class Feeding:
                 stage.init, stage.config, params, driver.stacked_like(row, count)
             )
             length = self._chunk or (driver.chunk_length(item) if self._stored else 1)
-            job = driver.Job(stage.step, stage.config, params, start.results, item, length)
+            job = driver.Job(stage.steps, stage.config, params, start.results, item, length)
             with scanning(job, lambda: start(params, samples.result().pop())) as advance:
                 yield from driver.drive(
                     advance,
                     itertools.chain([(first, item)], inputs),
                     length=length,
                     flush=stage.flush,
-                    read_ahead=self._stored,
+                    read_ahead=self._stored * (1 if self.batch else READ_AHEAD),
                 )

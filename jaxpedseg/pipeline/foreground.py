@@ -92,8 +92,8 @@ def _frames(
 ) -> Generator[FrameResult]:
     """`moved` gains the first and last frame of each span in which the camera moved."""
     stage = Stage(
-        background.init,
-        _padded_step,
+        _init,
+        (_padded_step,),
         config,
         params,
         config.priming_frames,
@@ -115,6 +115,12 @@ def _frames(
             f"{feeding.source.name}: the camera moved in frames {spans}"
             f"{' and others' if len(moved) > SPANS_NAMED else ''}, so their masks are less sure"
         )
+
+
+def _init(
+    config: background.Config, params: background.Params, frames: Array
+) -> tuple[background.State]:
+    return (background.init(config, params, frames),)
 
 
 def _step(

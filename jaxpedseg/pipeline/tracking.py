@@ -1,7 +1,7 @@
 """One input through the scene and its look-ahead, for `run` and for `tune` alike.
 
 Frame sizes, given boxes, an ignored region, the lag and a retouch are all values here, and none is
-a shape. So runs share one compiled program, and only hints or another config need their own.
+a shape. So runs share their compiled programs, and only hints or another config need their own.
 """
 
 import dataclasses
@@ -24,6 +24,7 @@ from jaxpedseg.pipeline.prompts.outside import Outside
 from jaxpedseg.pipeline.reporter import FIRST_TRACKER_ID
 from jaxpedseg.pipeline.squaring import Squaring, resized_labels
 from jaxpedseg.runtime import driver
+from jaxpedseg.scene import finding, following
 from jaxpedseg.scene.pooling import as_mapped
 from jaxpedseg.scene.slots import Follow
 
@@ -106,9 +107,9 @@ class Tracking:
     def reports(self, params: scene.Params, witness: Witness | None = None) -> Generator[Report]:
         config, lag = self._compiled, self.config.lag
         observations: dict[int, scene.Observation] = {}
-        states: dict[int, PyTree] = {}
+        states: dict[tuple[int, int], PyTree] = {}
         first = self._feeding.source.first
-        steps = itertools.count(first - 1)
+        counts = [itertools.count(first - 1) for _ in _STEPS]
 
         def observe(number: int, image: Pixels, dt: np.float32) -> PyTree:
             fields: Any = image, dt, *self._outside.at(number, image), self._region
@@ -117,24 +118,26 @@ class Tracking:
                 observations[number] = seen
             return self.padded(seen), np.int32(lag)
 
-        def watch(state: PyTree) -> None:
-            number = next(steps)
+        def watch(half: int, state: PyTree) -> None:
+            number = next(counts[half])
             if witness and (witness.wants(number) or witness.wants(number + 1)):
-                states[number] = jax.tree.map(np.array, state)
+                states[number, half] = jax.tree.map(np.array, state)
 
         if params.person.retouch is None:
             params = params._replace(person=params.person._replace(retouch=retouch.absent()))
         priming = config.background.priming_frames
-        stage = Stage(_init, _padded_step, config, params, priming, self._start, observe, lag)
+        stage = Stage(_init, _STEPS, config, params, priming, self._start, observe, lag)
         waiting: deque[tuple[int, TimedFrame, np.ndarray, int]] = deque()
         with closing(self._feeding.scan(stage, watch)) as outputs:
             for number, (frame, (owners, overflow, people)) in enumerate(outputs, first):
                 if frame is not None:
                     owners = owners[: self._pixels].reshape(self.squaring.size[::-1]).copy()
                     waiting.append((number, frame, owners, int(overflow)))
-                last = states.pop(number - 1, None)
+                last: Any = [states.pop((number - 1, half), None) for half in (0, 1)]
                 if witness and number in observations:
-                    (before, _), (after, held) = last, states[number]
+                    people_now, held = states[number, 1]
+                    before = scene.State(last[0], last[1][0])
+                    after = scene.State(states[number, 0], people_now)
                     record = scene.lookahead.newest(held, lag)
                     witness.add(
                         Moment(number, before, observations.pop(number), after, record, owners)
@@ -164,15 +167,33 @@ class Tracking:
 
 def _init(config: scene.Config, params: scene.Params, start: tuple[Raster, Array]) -> PyTree:
     frames, seeds = start
-    return scene.init(config, params, frames, seeds[0], FIRST_TRACKER_ID), scene.lookahead.init(
-        config
-    )
+    state = scene.init(config, params, frames, seeds[0], FIRST_TRACKER_ID)
+    return state.finding, (state.following, scene.lookahead.init(config))
 
 
-def _step(
-    config: scene.Config, params: scene.Params, state: PyTree, item: tuple[scene.Observation, Array]
+def _find(
+    config: scene.Config, params: scene.Params, state: PyTree, item: PyTree, valid: Array
+) -> tuple[finding.State, finding.Found]:
+    seen, _ = item
+    return driver.unless_padding(finding.step, config, params, state, seen, valid)
+
+
+def _follow(
+    config: scene.Config, params: scene.Params, state: PyTree, item: PyTree, valid: Array
 ) -> tuple[PyTree, PyTree]:
-    seen, valid = item
+    """The look-ahead goes on through padding, which is what flushes it."""
+    (seen, lag), found = item
+    now, (owners, overflow, record) = driver.unless_padding(
+        _follow_present, config, params, state[0], (seen, found, valid), valid
+    )
+    held, people = scene.lookahead.step(config, params, state[1], record, valid, lag)
+    return (now, held), (owners, overflow, people)
+
+
+def _follow_present(
+    config: scene.Config, params: scene.Params, state: following.State, item: PyTree
+) -> tuple[following.State, PyTree]:
+    seen, found, valid = item
 
     def over_slots(
         follow: Follow, shared: PyTree, states: PyTree, present: Array, born: Array
@@ -180,17 +201,9 @@ def _step(
         # Under `vmap` padding is stepped too, but its people need not be.
         return as_mapped(follow, shared, states, present & valid, born)
 
-    state, output = scene.step(config, params, state, seen, over_slots)
+    state, output = following.step(config, params, state, seen, found, over_slots)
     return state, (output.owners, output.overflow, output.record)
 
 
-def _padded_step(
-    config: scene.Config, params: scene.Params, state: PyTree, item: PyTree, valid: Array
-) -> tuple[PyTree, PyTree]:
-    """The look-ahead goes on through padding, which is what flushes it."""
-    seen, lag = item
-    now, (owners, overflow, record) = driver.unless_padding(
-        _step, config, params, state[0], (seen, valid), valid
-    )
-    held, people = scene.lookahead.step(config, params, state[1], record, valid, lag)
-    return (now, held), (owners, overflow, people)
+_STEPS = _find, _follow
+"""The halves of `scene.step`."""

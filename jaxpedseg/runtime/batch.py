@@ -7,6 +7,7 @@ A stream that is late sits the round out, and is not waited for again until it i
 import threading
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -50,7 +51,7 @@ class Batch:
         self._changed = threading.Condition()
 
     @contextmanager
-    def join(self, job: driver.Job, first_state: Callable[[], PyTree]) -> Iterator[driver.Advance]:
+    def join(self, job: driver.Job, first_states: Callable[[], PyTree]) -> Iterator[driver.Advance]:
         """As `driver.alone`, but in a free lane."""
         with self._changed:
             self._lanes = lanes = self._lanes or _Lanes(
@@ -68,7 +69,7 @@ class Batch:
             return lambda: jax.tree.map(lambda rows: np.asarray(rows)[lane].copy(), outputs)
 
         try:
-            state = first_state()
+            state = first_states()
             with self._changed:
                 lanes.seat(lane, state)
                 self._expected.add(lane)
@@ -107,9 +108,9 @@ class _Lanes:
         self._split = NamedSharding(mesh, PartitionSpec(streams.DEVICES))
         self._whole = NamedSharding(mesh, PartitionSpec())
         self._params = jax.device_put(job.params, self._whole)
-        states, chunks = driver.stacked_like((job.state, job.chunk()), count, self._split)
+        states, chunks = driver.stacked_like((job.states, job.chunk()), count, self._split)
         flags = driver.stacked_like(np.True_, count, self._split)
-        fixed = job.step, job.config, mesh.size, vectorise
+        fixed = job.steps, job.config, mesh.size, vectorise
         self._scan = prepare(_scan, fixed, self._params, states, chunks, flags, donated=1)
         self._states: PyTree = None
 
@@ -137,7 +138,7 @@ class _Lanes:
 
 
 def _scan(
-    step: driver.PaddedStep,
+    steps: tuple[driver.PaddedStep, ...],
     config: Hashable,
     devices: int,
     vectorise: bool | None,
@@ -147,7 +148,7 @@ def _scan(
     active: Bool[Array, " lanes"],
 ) -> tuple[PyTree, PyTree]:
     def one(config: Hashable, params: PyTree, state: PyTree, chunk: PyTree) -> PyTree:
-        return driver.scan(step, config, params, state, *chunk)
+        return driver.scan(partial(driver.in_series, steps), config, params, state, *chunk)
 
     mesh = AbstractMesh((devices,), (streams.DEVICES,), (AxisType.Auto,))
     stepped, outputs = streams.over(one, mesh, vectorise=vectorise)(config, params, states, chunks)
@@ -166,4 +167,4 @@ def _chosen(lanes: Bool[Array, " lanes"], new: PyTree, old: PyTree) -> PyTree:
 
 def _signature(job: driver.Job) -> tuple[object, ...]:
     values = [leaf.tobytes() for leaf in jax.tree.leaves(job.params)]
-    return job.step, job.config, job.chunk(), values
+    return job.steps, job.config, job.chunk(), values

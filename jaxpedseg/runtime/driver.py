@@ -1,6 +1,7 @@
 """Runs a pure step over any number of frames in constant memory, as a jitted scan over chunks.
 
-A thread decodes the next chunks while the device computes one and the caller takes the last.
+A thread decodes the next chunks while the device computes one and the caller takes the last. A step
+in several parts has a program and a thread for each, so that they compile and run side by side.
 """
 
 import functools
@@ -8,7 +9,7 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
@@ -26,6 +27,9 @@ type PaddedStep = Callable[[Any, Any, Any, Any, Bool[Array, ""]], tuple[Any, Any
 """A step with one more argument, `valid`, which is false on padding."""
 type Advance = Callable[[PyTree, np.ndarray], Callable[[], PyTree]]
 """Starts on a chunk and its validity. What it returns waits, and gives the outputs on the host."""
+type Watch = Callable[[int, PyTree], None]
+"""Is shown a step's index and its state, at the start and after each chunk, in that step's thread.
+The next chunk reuses the state's memory."""
 
 LONGEST_CHUNK, CHUNK_BYTES = 16, 12 << 20
 _ALIGNMENT = 64
@@ -34,12 +38,13 @@ _ALIGNMENT = 64
 class Job(NamedTuple):
     """A scan of one stream, before it has any data."""
 
-    step: PaddedStep
+    steps: tuple[PaddedStep, ...]
+    """The first takes the input, and each later one the input and the output of the one before."""
     config: Hashable
     params: PyTree
-    state: PyTree
+    states: tuple[PyTree, ...]
     item: PyTree
-    """Of the state and of one input, only shapes and types count."""
+    """Of each step's state and of one input, only shapes and types count."""
     length: int
 
     def chunk(self) -> tuple[PyTree, jax.ShapeDtypeStruct]:
@@ -77,23 +82,55 @@ def start(init: Callable[..., Any], config: Hashable, params: PyTree, *arguments
 
 @contextmanager
 def alone(
-    job: Job, first_state: Callable[[], PyTree], watch: Callable[[PyTree], None] = lambda _: None
+    job: Job, first_states: Callable[[], PyTree], watch: Watch = lambda *_: None
 ) -> Iterator[Advance]:
-    """Scan one stream by itself. The scan compiles while `first_state` is at work.
+    """Scan one stream by itself. The scans compile while `first_states` is at work."""
+    params, (items, valid) = jax.device_put(job.params), job.chunk()
+    programs: list[Program] = []
+    for step, state in zip(job.steps, job.states, strict=True):
+        seen = (items, programs[-1].results[1]) if programs else items
+        programs.append(prepare(scan, (step, job.config), params, state, seen, valid, donated=1))
+    states = list(first_states())
+    for index, program in enumerate(programs):
+        watch(index, states[index])
+        program.wait()  # Here, where Ctrl-C can end it.
 
-    `watch` is shown the state at the start and after each chunk. The next one reuses its memory.
-    """
-    params = jax.device_put(job.params)
-    program = prepare(scan, (job.step, job.config), params, job.state, *job.chunk(), donated=1)
-    watch(state := first_state())
+    def work(index: int, items: PyTree, valid: np.ndarray, before: Future | None) -> PyTree:
+        seen = (items, before.result()) if before else items
+        states[index], outputs = programs[index](params, states[index], seen, valid)
+        watch(index, states[index])
+        return jax.block_until_ready(outputs)
 
     def advance(items: PyTree, valid: np.ndarray) -> Callable[[], PyTree]:
-        nonlocal state
-        state, outputs = program(params, state, items, valid)
-        watch(state)
-        return functools.partial(jax.device_get, outputs)
+        last: Any = None
+        for index, thread in enumerate(threads):
+            last = thread.submit(work, index, items, valid, last)
+        return lambda: jax.device_get(last.result())
 
-    yield advance
+    # What one thread starts on a CPU runs in turn, even if it need not.
+    threads = [ThreadPoolExecutor(1) for _ in programs]
+    try:
+        yield advance
+    finally:
+        for thread in threads:
+            thread.shutdown(cancel_futures=True)
+
+
+def in_series(
+    steps: tuple[PaddedStep, ...],
+    config: Hashable,
+    params: PyTree,
+    states: tuple[PyTree, ...],
+    item: PyTree,
+    valid: Array,
+) -> tuple[tuple[PyTree, ...], PyTree]:
+    """A job's steps as one."""
+    stepped, seen = [], item
+    for step, state in zip(steps, states, strict=True):
+        state, output = step(config, params, state, seen, valid)
+        stepped.append(state)
+        seen = item, output
+    return tuple(stepped), output
 
 
 def drive[Tag](
@@ -102,12 +139,13 @@ def drive[Tag](
     *,
     length: int,
     flush: int = 0,
-    read_ahead: bool = True,
+    read_ahead: int = 1,
 ) -> Generator[tuple[Tag | None, PyTree]]:
     """Scan over (tag, input) pairs, and yield (tag, output) with the output on the host.
 
     `flush` padding steps follow the last input, and their outputs come with the tag None.
-    Without `read_ahead`, a chunk's outputs are all yielded before the next input is asked for.
+    `read_ahead` chunks are under way while one's outputs are yielded. With 0, the next input is
+    not even asked for.
     """
     chunks = _chunks(inputs, length, flush)
     running: deque[tuple[list[Tag | None], Callable[[], PyTree]]] = deque()
@@ -117,7 +155,7 @@ def drive[Tag](
             running.append((tags, advance(stacked, valid)))
             if len(running) > read_ahead:
                 yield from _unstacked(*running.popleft())
-        if running:
+        while running:
             yield from _unstacked(*running.popleft())
 
 

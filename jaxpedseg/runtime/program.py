@@ -29,6 +29,9 @@ class Program:
         thread.submit(_return_freed_memory)
         thread.shutdown(wait=False)
 
+    def wait(self) -> None:
+        self._compiled.result()
+
     def __call__(self, *arguments: PyTree) -> PyTree:
         results = self._compiled.result()(*jax.tree.leaves(arguments))
         return self._results.unflatten(results)

@@ -2,19 +2,12 @@
 
 from jaxpedseg.scene import lookahead, tracks
 from jaxpedseg.scene.clips import Scanned, scan
+from jaxpedseg.scene.following import Output, Record
 from jaxpedseg.scene.hints import Hints
-from jaxpedseg.scene.model import (
-    PAPER,
-    Config,
-    Observation,
-    Output,
-    Params,
-    Record,
-    State,
-    init,
-    step,
-)
+from jaxpedseg.scene.model import State, init, step
+from jaxpedseg.scene.observation import Observation
 from jaxpedseg.scene.people import People
+from jaxpedseg.scene.settings import PAPER, Config, Params
 
 __all__ = [
     "PAPER",

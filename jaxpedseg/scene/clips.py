@@ -14,8 +14,9 @@ from jaxpedseg.image.checks import expect_frames
 from jaxpedseg.parameters import in_range
 from jaxpedseg.scene import lookahead, model
 from jaxpedseg.scene.hints import Hints
-from jaxpedseg.scene.model import Config, Params
+from jaxpedseg.scene.observation import Observation
 from jaxpedseg.scene.people import People
+from jaxpedseg.scene.settings import Config, Params
 from jaxpedseg.scene.tracks import Detections
 
 Frames = UInt8[Array, "frames height width 3"]
@@ -70,7 +71,7 @@ def scan(
     _, outputs = lax.scan(
         lambda state, seen: model.step(config, params, state, seen),
         primed,
-        model.Observation(frames, intervals, detections, hints),
+        Observation(frames, intervals, detections, hints),
     )
 
     def report(held: lookahead.State, index: Array) -> tuple[lookahead.State, People]:

@@ -10,8 +10,9 @@ from jaxtyping import Array, Bool, Float, Int
 from jaxpedseg import person, pose
 from jaxpedseg.pose import sides
 from jaxpedseg.scene import tracks
-from jaxpedseg.scene.model import Config, Params, Record
+from jaxpedseg.scene.following import Record
 from jaxpedseg.scene.people import People
+from jaxpedseg.scene.settings import Config, Params
 
 REACH = 5  # frames to either side that can enter a smoothed pose
 FLIPPED = -0.1  # the product of two headings' sines below which they face opposite ways in depth

@@ -1,21 +1,18 @@
 """Each stage's share of `run`'s time."""
 
-import dataclasses
 import functools
 import itertools
 import time
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
 from typing import Any
-from unittest import mock
 
 import cv2
 import jax
 import jax.numpy as jnp
 from clips import Clip
-from measuring import row, seconds, table
+from measuring import compiled, row, table
 
 import jaxpedseg
 from jaxpedseg import scene
@@ -23,16 +20,9 @@ from jaxpedseg.io.video.movie import MovieWriter
 from jaxpedseg.results.pictures import encode_frame
 from jaxpedseg.results.rows import rows_of
 from jaxpedseg.runtime import driver
-from jaxpedseg.runtime.program import compiler_options
+from jaxpedseg.scene import finding, following
 
 FRAMES = 120
-CORE = {
-    "background": "background_model.step",
-    "tracks": "tracker.step",
-    "people: masks and poses": "follow_everyone",
-    "masks at the source's size": "paint",
-}
-"""The functions that `scene.step` calls."""
 
 
 def stages(clip: Clip, arguments: Namespace) -> None:
@@ -45,42 +35,31 @@ def stages(clip: Clip, arguments: Namespace) -> None:
 
 
 def _core(clip: Clip, count: int) -> dict[str, float]:
-    """Runs `scene.step` uncompiled, with each stage compiled by itself and put under a clock."""
+    """The halves of `scene.step` and the look-ahead, each compiled by itself."""
     config, params = scene.Config(), jax.device_put(driver.as_arrays(scene.Params()))
-    times = defaultdict(list)
-
-    def clocked(name: str, stage: Callable) -> Callable:
-        @functools.cache
-        def jitted(static: tuple[int, ...]) -> Callable:
-            state = () if stage.__name__ == "paint" else (2,)
-            options = {"donate_argnums": state, "compiler_options": compiler_options()}
-            return jax.jit(stage, static_argnums=static, **options)
-
-        def call(*given: Any) -> Any:
-            static = tuple(index for index, value in enumerate(given) if _is_static(value))
-            given = *given[:2], jax.tree.map(jnp.copy, given[2]), *given[3:]
-            jax.block_until_ready(given)
-            results = []
-            times[name].append(seconds(lambda: results.append(jitted(static)(*given)) or results))
-            return results[0]
-
-        return call
-
     samples = jaxpedseg.open_video(clip.video).sample(config.background.priming_frames)
-    state, held = driver.start(scene.init, config, params, samples), scene.lookahead.init(config)
-    with ExitStack() as patches:
-        for name, path in CORE.items():
-            stage = functools.reduce(getattr, path.split("."), scene.model)
-            patches.enter_context(
-                mock.patch(f"{scene.model.__name__}.{path}", clocked(name, stage))
-            )
-        look_ahead = clocked("look-ahead", scene.lookahead.step)
-        for image in clip.images(count):
-            seen = scene.Observation(*jax.device_put((image, jnp.float32(1 / clip.fps))))
-            state, output = scene.step(config, params, state, seen)
-            held, _ = look_ahead(config, params, held, output.record, True)
-    # The first calls compile.
-    return {name: sum(each[2:]) / len(each[2:]) for name, each in times.items()}
+    steps = {
+        "background, tracks and the network": finding.step,
+        "masks and poses": following.step,
+        "look-ahead": scene.lookahead.step,
+    }
+    states = [*driver.start(scene.init, config, params, samples), scene.lookahead.init(config)]
+    programs, times = {}, defaultdict(list)
+
+    def clocked(index: int, *given: Any) -> Any:
+        name, step = list(steps.items())[index]
+        given = jax.block_until_ready((params, states[index], *given))
+        if name not in programs:
+            programs[name], _ = compiled(functools.partial(step, config), *given, donate_argnums=1)
+        start = time.perf_counter()
+        states[index], output = jax.block_until_ready(programs[name](*given))
+        times[name].append(time.perf_counter() - start)
+        return output
+
+    for image in clip.images(count):
+        seen = scene.Observation(*jax.device_put((image, jnp.float32(1 / clip.fps))))
+        clocked(2, clocked(1, seen, clocked(0, seen)).record, True)
+    return {name: sum(each) / count for name, each in times.items()}
 
 
 def _shell(clip: Clip, count: int, arguments: Namespace) -> dict[str, float]:
@@ -105,7 +84,3 @@ def _shell(clip: Clip, count: int, arguments: Namespace) -> dict[str, float]:
         }
     cv2.setNumThreads(threads)
     return spent
-
-
-def _is_static(value: object) -> bool:
-    return dataclasses.is_dataclass(value) or callable(value) or type(value) is int

@@ -67,6 +67,7 @@ def main() -> None:
     ]
     sample = batch(pools, {"crops": 64, "frames": 16}, (CALIBRATION,))
     start = load_weights(args.resume) if args.resume else starting_weights(args.seed)
+    start = jax.tree.map(np.float32, start)
     start, scales = jax.jit(
         lambda weights, crops, frames: conditioning.measured(
             weights,

@@ -20,7 +20,7 @@ def main() -> None:
     parser.add_argument("weights", type=Path, nargs="+")
     args = parser.parse_args()
     stages = map(load_weights, args.weights)
-    save_weights(args.out, jax.tree.map(lambda *leaves: np.mean(leaves, 0), *stages))
+    save_weights(args.out, jax.tree.map(lambda *leaves: np.mean(leaves, 0, np.float32), *stages))
 
 
 if __name__ == "__main__":

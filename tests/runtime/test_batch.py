@@ -27,8 +27,8 @@ def padded(config, gain, state, value, valid):
 
 def scanned(scanning, values, step=padded, gain=2):
     state = {"total": np.float32(values[0]), "steps": np.int32(0)}
-    job = driver.Job(step, None, np.float32(gain), state, np.float32(0), LENGTH)
-    with scanning(job, lambda: state) as advance:
+    job = driver.Job((step,), None, np.float32(gain), (state,), np.float32(0), LENGTH)
+    with scanning(job, lambda: (state,)) as advance:
         inputs = ((value, np.float32(value)) for value in values)
         yield from driver.drive(advance, inputs, length=LENGTH, flush=FLUSH)
 

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jaxpedseg.runtime import driver
+from jaxpedseg.runtime.batch import Batch
 
 
 def init(config, gain):
@@ -28,8 +29,10 @@ def padded(config, gain, state, value, valid):
 
 def drive(inputs, step=padded, gain=2.0, *, length, **options):
     state = driver.start(init, None, gain)
-    job = driver.Job(step, None, driver.as_arrays(gain), state, np.zeros(3, np.float32), length)
-    with driver.alone(job, lambda: state) as advance:
+    job = driver.Job(
+        (step,), None, driver.as_arrays(gain), (state,), np.zeros(3, np.float32), length
+    )
+    with driver.alone(job, lambda: (state,)) as advance:
         yield from driver.drive(advance, inputs, length=length, **options)
 
 
@@ -37,11 +40,25 @@ def counted(values):
     return ((value, np.full(3, value, np.float32)) for value in values)
 
 
-@given(st.integers(0, 12), st.sampled_from([1, 4, 5]), st.integers(0, 11), st.booleans())
+@given(st.integers(0, 12), st.sampled_from([1, 4, 5]), st.integers(0, 11), st.integers(0, 3))
 def test_every_chunk_length_gives_a_plain_loop_and_then_the_flush(count, length, flush, ahead):
     outputs = list(drive(counted(range(count)), length=length, flush=flush, read_ahead=ahead))
     expected = [(i, (3 * i * (i + 1), i + 1, True)) for i in range(count)]
     assert outputs == expected + [(None, (0, count, False))] * (flush if count else 0)
+
+
+def running_mean(config, gain, count, seen, valid):
+    value, (total, _, _) = seen
+    return count + valid, (value[0], total / (count + 1))
+
+
+@pytest.mark.parametrize("scanning", [driver.alone, Batch(1).join])
+def test_a_later_step_gets_the_input_and_the_output_of_the_one_before(scanning):
+    states = driver.start(init, None, 1.0), np.int32(0)
+    job = driver.Job((padded, running_mean), None, np.float32(1), states, np.zeros(3, "f"), 2)
+    with scanning(job, lambda: states) as advance:
+        outputs = list(driver.drive(advance, counted(range(21)), length=2, read_ahead=3))
+    assert outputs == [(i, (i, pytest.approx(1.5 * i))) for i in range(21)]
 
 
 def test_one_program_serves_every_chunk_clip_and_parameter():

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # Its modules load when first used, which spares other runs a second.
 
 from jaxpedseg.io.boxes import BoxRow
 from jaxpedseg.pipeline.prompts.backwards import box_with_mask
@@ -78,7 +78,9 @@ class Corrections:
             for p, area in zip(frame.people, areas, strict=True)
             if area > SHOWN * p.box[2:].prod()
         }
-        for row, column in zip(*linear_sum_assignment(overlaps, maximize=True), strict=True):
+        for row, column in zip(
+            *scipy.optimize.linear_sum_assignment(overlaps, maximize=True), strict=True
+        ):
             if overlaps[row, column] > SAME:
                 own, index = frame.people[column].id, list(masks)[row]
                 if (id := clues[index].id) is None:

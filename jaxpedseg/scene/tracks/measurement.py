@@ -68,10 +68,11 @@ class Measurements(NamedTuple):
 
 
 def blank(weights: network.Weights, slots: int) -> Prediction:
-    """A table for `look` to fill."""
+    """A table for `look` to fill. Each frame copies it, so its heatmaps have half precision."""
     frame = jax.ShapeDtypeStruct((2, 2, 3), jnp.uint8)
     row = jax.eval_shape(network.predict, weights, frame, jnp.ones(4))
-    return jax.tree.map(lambda leaf: jnp.ones((slots, *leaf.shape), jnp.float32), row)
+    table = jax.tree.map(lambda leaf: jnp.ones((slots, *leaf.shape), jnp.float32), row)
+    return table._replace(heatmaps=table.heatmaps.astype(jnp.float16))
 
 
 def due(
@@ -109,7 +110,9 @@ def look(
         found = network.predict(weights, view.frame, box)
         both = found, _measured(view, found, table.colours[slot])
         again = ~again & rough[slot] & (found.score > params.second_look)
-        tables = jax.tree.map(lambda column, row: column.at[slot].set(row), tables, both)
+        tables = jax.tree.map(
+            lambda column, row: column.at[slot].set(row.astype(column.dtype)), tables, both
+        )
         return turn + ~again, again, tables
 
     row = jax.eval_shape(lambda: _measured(view, *rows((last, table.colours), order[0])))

@@ -14,8 +14,8 @@ from jaxpedseg.evaluation import metrics
 from jaxpedseg.pipeline.prompts.given import rounded_up
 from jaxpedseg.pipeline.tracking import Moment, Tracking
 from jaxpedseg.results.labels import has_ids
-from jaxpedseg.scene.model import shared_by
-from jaxpedseg.scene.views import view_of
+from jaxpedseg.scene.finding import found_in
+from jaxpedseg.scene.views import shared_by, view_of
 from jaxpedseg.tuning.fitting import targets
 from jaxpedseg.tuning.fitting.batches import Recording, stacked
 from jaxpedseg.tuning.fitting.dataset import Dataset
@@ -76,7 +76,9 @@ class Recorder:
         labelled = [slot for slot, target in enumerate(masks) if target.loss_weights.any()]
         if tuning.RetouchReplay in self._kept:
             for slot in labelled:
-                posed, coefficients = _row((_poses(last), last.after.masks.coefficients), slot)
+                posed, coefficients = _row(
+                    (_poses(last), last.after.following.masks.coefficients), slot
+                )
                 yield tuning.RetouchReplay(self._view(last, slot), posed, coefficients, masks[slot])
         if len(moments) != self._recent.maxlen:
             return
@@ -91,7 +93,7 @@ class Recorder:
             for slot in labelled:
                 if since.ids[slot] == tracks.ids[slot] and not since.born[slot]:
                     yield tuning.PersonReplay(
-                        _row(first.before.people.appearance, slot),
+                        _row(first.before.following.people.appearance, slot),
                         stacked([self._view(moment, slot) for moment in moments]),
                         stacked([_row(_poses(moment), slot) for moment in moments]),
                         stacked([moment.record.dt for moment in moments]),
@@ -101,14 +103,15 @@ class Recorder:
     def _view(self, moment: Moment, slot: int) -> person.View:
         """What a person saw. A run keeps none of it, so it is cut again."""
         seen = self._tracking.padded(moment.seen)
-        shared = shared_by(self._params, moment.before, moment.after, seen, moment.record.tracks)
+        found = found_in(moment.after.finding, moment.record.tracks, moment.record.dt)
+        shared = shared_by(self._params, moment.before.following.people, seen, found)
         return jax.device_get(_view_of(self._tracking.config.person.window, shared, slot))
 
     def _mask_targets(
         self, truth: targets.Truth, moment: Any, reported: np.ndarray
     ) -> list[tuning.MaskTarget]:
         """One for each slot. Someone whom a run may never report has no weight in the loss."""
-        owners, masks = moment.owners, moment.after.masks
+        owners, masks = moment.owners, moment.after.following.masks
         unscored = np.full(owners.shape, targets.UNSCORED)
         if truth.mask is None:
             wanted, each_person = unscored, False
@@ -150,11 +153,12 @@ def _joint_targets(
 
 
 def _first_slots(state: scene.State, count: int) -> scene.State:
+    first, second = state
     table, predictions, looked, own, people, masks = _row(
-        (*state.tracks[:4], state.people, state.masks), slice(count)
+        (*first.tracks[:4], second.people, second.masks), slice(count)
     )
-    tracks = state.tracks._replace(table=table, predictions=predictions, looked=looked, own=own)
-    return state._replace(tracks=tracks, people=people, masks=masks)
+    tracks = first.tracks._replace(table=table, predictions=predictions, looked=looked, own=own)
+    return scene.State(first._replace(tracks=tracks), second._replace(people=people, masks=masks))
 
 
 def _poses(moment: Moment) -> pose.Pose:

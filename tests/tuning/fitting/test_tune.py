@@ -125,7 +125,9 @@ def test_joints_are_scored_and_reach_their_slots_in_the_scenes_replays(video, cl
     for replay in replays:
         [slot] = np.flatnonzero(replay.joints.loss_weights.any(1))
         assert (
-            np.abs(replay.state.tracks.table.boxes[slot, :2] - replay.joints.points[slot, 8]).max()
+            np.abs(
+                replay.state.finding.tracks.table.boxes[slot, :2] - replay.joints.points[slot, 8]
+            ).max()
             < 50
         )
         assert not replay.masks.loss_weights.any()
