@@ -13,6 +13,7 @@ from jaxpedseg.scene.tracks import (
     linking,
     measurement,
     proposals,
+    refusals,
     scoring,
 )
 from jaxpedseg.scene.tracks.lifecycle import Params as LifecycleParams
@@ -46,6 +47,7 @@ class Params(NamedTuple):
     motion: kalman.Params = kalman.Params()
     fit: fitting.Params = fitting.Params()
     birth: proposals.Params = proposals.Params()
+    refusal: refusals.Params = refusals.Params()
     link: linking.Params = linking.Params()
     measure: measurement.Params = measurement.Params()
     score: scoring.Params = scoring.Params()

@@ -23,6 +23,7 @@ from jaxpedseg.scene.tracks import (
     linking,
     measurement,
     proposals,
+    refusals,
     regions,
     scoring,
 )
@@ -44,6 +45,7 @@ class State(NamedTuple):
     """Whether that is of the latest frame."""
     own: Bool[Array, " slots"]
     """Whether it also shows them, and not a neighbour."""
+    refused: refusals.Refusals
     shot: cuts.State
     search_in: Float[Array, ""]
     """The share of the detector's interval that is still to pass."""
@@ -76,6 +78,7 @@ def init(
         predictions=measurement.blank(config.weights(), slots),
         looked=jnp.zeros(slots, bool),
         own=jnp.zeros(slots, bool),
+        refused=refusals.init(),
         shot=cuts.init(),
         search_in=jnp.zeros(()),
         settled=jnp.zeros(()),
@@ -115,6 +118,7 @@ def step(
     shot, cut = cuts.step(params.cut, state.shot, frame, background.shift)
     table, trust = state.table.without(cut & ~state.table.named), background.trust
     settled = (state.settled + dt) * ~cut * (trust == 1)
+    refused = refusals.aged(state.refused, dt, settled > 0)
     view = FrameView(frame, sigmoid(background.log_odds), trust)
     ignored = jnp.zeros((1, 1), bool) if ignored is None else jnp.asarray(ignored, bool)
 
@@ -132,7 +136,7 @@ def step(
     if detections is None or config.search:
         wanted = True if detections is None else ~jnp.asarray(detections.exclusive)
         table, proposed, search_in = _propose(
-            config, params, table, view, search_in, dt, wanted, ignored
+            config, params, table, refused, view, search_in, dt, wanted, ignored
         )
         # Someone who has just been given a box has not yet claimed their place.
         waiting = offers[0].ids.any() if offers else False
@@ -162,8 +166,10 @@ def step(
     table, seen = _weigh(params, table, prior, evidence, view, dt)
     table = lifecycle.age(params.lifecycle, table, seen, fits.visible, dt)
     table = lifecycle.confirm(params.lifecycle, table)
+    refused = refusals.added(params.refusal, refused, table, boxes, born, measured)
 
-    state = State(table, found, due, own | (due & table.named), shot, search_in, settled, next_id)
+    own |= due & table.named
+    state = State(table, found, due, own, refused, shot, search_in, settled, next_id)
     return state, _describe(params, table, born, overflow, detections)
 
 
@@ -182,6 +188,7 @@ def _propose(
     config: Config,
     params: Params,
     table: TrackTable,
+    refused: refusals.Refusals,
     view: FrameView,
     search_in: Array,
     dt: Scalar,
@@ -214,6 +221,8 @@ def _propose(
             birth, regions.without(ignored, view), config.smallest, smallest, table, followed
         ),
     )
+    detections = refusals.sifted(params.refusal, refused, detections, scenery=True)
+    patches = refusals.sifted(params.refusal, refused, patches, scenery=False)
     patches = patches._replace(ids=jnp.where(detections.ids.any(), patches.ids * ~due, patches.ids))
     quiet = view.trust * ((detections.ids != 0) * scores < birth.news).all()
     return table, [detections, patches], jnp.where(due, 1 + quiet * birth.patience, search_in)
