@@ -192,7 +192,7 @@ def bounded(params: Params) -> Params:
         most = LONGEST if name.endswith(_UNLIMITED) else LARGEST
         return jnp.clip(jnp.asarray(value, jnp.float32), least, most)
 
-    return Params(*map(bound, params._fields, params, strict=False))
+    return Params(*map(bound, params._fields, params, strict=True))
 
 
 PAPER = (

@@ -29,7 +29,7 @@ class Track(NamedTuple):
     def runs(self) -> list["Track"]:
         """The stretches in which no frame is missing."""
         starts = np.flatnonzero(np.diff(self.frames) > 1) + 1
-        return list(map(Track, *(np.split(field, starts) for field in self), strict=False))
+        return list(map(Track, *(np.split(field, starts) for field in self), strict=True))
 
     def with_steady_sides(self) -> "Track":
         """Undo each jump in which the limbs trade names. Most frames keep the names they had."""

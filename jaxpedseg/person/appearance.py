@@ -24,6 +24,9 @@ class Learning(NamedTuple):
     shape_memory: Positive = 0.29  # s
     within_box: Share = 0.0672
     """How much background inside the box counts. It may be a limb that the mask has missed."""
+    network_sure: Positive = 3.0
+    """The network's log odds from which a pixel is not learned as background, whatever the mask.
+    Otherwise a garment that the mask has once missed stays missed."""
 
 
 class Appearance(NamedTuple):
@@ -88,8 +91,8 @@ def updated(
 
     seen = _colours(params, view, bins, mask)
     rates = jnp.stack([rate(params.person_memory), rate(params.surroundings_memory)])
-    clear = view.inside * jnp.clip(1 - 2 * box_filter(jnp.maximum(mask, view.nearer), 1), 0, 1) ** 2
-    clear = barrier(clear)
+    covered = box_filter(jnp.maximum(_maybe_person(params, view, mask), view.nearer), 1)
+    clear = barrier(view.inside * jnp.clip(1 - 2 * covered, 0, 1) ** 2)
     kept = (1 - clear) * past.backdrop_known * jnp.exp(-dt / params.backdrop_memory)
     in_sight = view.inside * (1 - view.nearer)
     return Appearance(
@@ -107,6 +110,11 @@ def updated(
     )
 
 
+def _maybe_person(params: Learning, view: View, mask: Plane) -> Plane:
+    return jnp.maximum(mask, jnp.minimum(view.network / params.network_sure, 1))
+
+
 def _colours(params: Learning, view: View, bins: colours.Bins, mask: Plane) -> colours.Histograms:
-    rest = (1 - mask) ** 2 * jnp.where(view.beyond_box() > 0, 1, params.within_box)
+    rest = (1 - _maybe_person(params, view, mask)) ** 2
+    rest *= jnp.where(view.beyond_box() > 0, 1, params.within_box)
     return colours.count(bins, view.inside * mask**2, view.inside * rest, BANDS)

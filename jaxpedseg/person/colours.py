@@ -54,7 +54,7 @@ def densities(histograms: Histograms, bins: Bins, reach: Scalar) -> tuple[Plane,
     rows, columns, colours, _ = histograms.shape
     table = histograms.reshape(rows, columns, -1)
     table = _lent(_lent(table, 0, reach), 1, reach).reshape(-1, 2)
-    (top, down), (left, across) = map(_nearest_cells, bins.shape, (rows, columns), strict=False)
+    (top, down), (left, across) = map(_nearest_cells, bins.shape, (rows, columns), strict=True)
     index = (top[:, None] * columns + left) * colours + bins
     shifts = (columns * colours * (rows > 1), colours * (columns > 1))
     person, rest = barrier(blend_corners(table, index, shifts, down[:, None], across))

@@ -145,7 +145,7 @@ def stream(
 def _each_photo(
     source: Source, track: Callable[[Feeding], Tracking], params: scene.Params, outside: Outside
 ) -> Generator[Report]:
-    """Each starts afresh, in the one compiled program."""
+    """Each starts afresh, in the same compiled programs."""
     with closing(source.frames()) as frames:
         for number, frame in enumerate(frames, source.first):
             outside.reporter.start_again()

@@ -13,20 +13,17 @@ from typing import Any, NamedTuple, Protocol
 
 import jax
 import numpy as np
-from jaxtyping import Array, Bool, Float, PyTree, UInt8
+from jaxtyping import Bool, Float, PyTree, UInt8
 
 from jaxpedseg import scene
 from jaxpedseg.image import Raster
 from jaxpedseg.io.video.source import Clip, Pixels, TimedFrame
 from jaxpedseg.person import retouch
+from jaxpedseg.pipeline import halves
 from jaxpedseg.pipeline.feeding import Feeding, Stage
 from jaxpedseg.pipeline.prompts.outside import Outside
-from jaxpedseg.pipeline.reporter import FIRST_TRACKER_ID
 from jaxpedseg.pipeline.squaring import Squaring, resized_labels
 from jaxpedseg.runtime import driver
-from jaxpedseg.scene import finding, following
-from jaxpedseg.scene.pooling import as_mapped
-from jaxpedseg.scene.slots import Follow
 
 CROWD = 64
 """Slots for people, unless the caller has chosen. An empty one costs little."""
@@ -107,9 +104,9 @@ class Tracking:
     def reports(self, params: scene.Params, witness: Witness | None = None) -> Generator[Report]:
         config, lag = self._compiled, self.config.lag
         observations: dict[int, scene.Observation] = {}
-        states: dict[tuple[int, int], PyTree] = {}
+        states: dict[int, Any] = {}
         first = self._feeding.source.first
-        counts = [itertools.count(first - 1) for _ in _STEPS]
+        counts = [itertools.count(first - 1) for _ in halves.STEPS]
 
         def observe(number: int, image: Pixels, dt: np.float32) -> PyTree:
             fields: Any = image, dt, *self._outside.at(number, image), self._region
@@ -121,23 +118,21 @@ class Tracking:
         def watch(half: int, state: PyTree) -> None:
             number = next(counts[half])
             if witness and (witness.wants(number) or witness.wants(number + 1)):
-                states[number, half] = jax.tree.map(np.array, state)
+                states.setdefault(number, [None, None])[half] = jax.tree.map(np.array, state)
 
         if params.person.retouch is None:
             params = params._replace(person=params.person._replace(retouch=retouch.absent()))
         priming = config.background.priming_frames
-        stage = Stage(_init, _STEPS, config, params, priming, self._start, observe, lag)
+        stage = Stage(halves.init, halves.STEPS, config, params, priming, self._start, observe, lag)
         waiting: deque[tuple[int, TimedFrame, np.ndarray, int]] = deque()
         with closing(self._feeding.scan(stage, watch)) as outputs:
             for number, (frame, (owners, overflow, people)) in enumerate(outputs, first):
                 if frame is not None:
                     owners = owners[: self._pixels].reshape(self.squaring.size[::-1]).copy()
                     waiting.append((number, frame, owners, int(overflow)))
-                last: Any = [states.pop((number - 1, half), None) for half in (0, 1)]
+                last: Any = states.pop(number - 1, None)
                 if witness and number in observations:
-                    people_now, held = states[number, 1]
-                    before = scene.State(last[0], last[1][0])
-                    after = scene.State(states[number, 0], people_now)
+                    (before, _), (after, held) = map(halves.joined, (last, states[number]))
                     record = scene.lookahead.newest(held, lag)
                     witness.add(
                         Moment(number, before, observations.pop(number), after, record, owners)
@@ -163,47 +158,3 @@ class Tracking:
 
         hints = seen.hints and seen.hints._replace(claims=flat(seen.hints.claims))
         return seen._replace(frame=Raster(flat(seen.frame), self._size), hints=hints)
-
-
-def _init(config: scene.Config, params: scene.Params, start: tuple[Raster, Array]) -> PyTree:
-    frames, seeds = start
-    state = scene.init(config, params, frames, seeds[0], FIRST_TRACKER_ID)
-    return state.finding, (state.following, scene.lookahead.init(config))
-
-
-def _find(
-    config: scene.Config, params: scene.Params, state: PyTree, item: PyTree, valid: Array
-) -> tuple[finding.State, finding.Found]:
-    seen, _ = item
-    return driver.unless_padding(finding.step, config, params, state, seen, valid)
-
-
-def _follow(
-    config: scene.Config, params: scene.Params, state: PyTree, item: PyTree, valid: Array
-) -> tuple[PyTree, PyTree]:
-    """The look-ahead goes on through padding, which is what flushes it."""
-    (seen, lag), found = item
-    now, (owners, overflow, record) = driver.unless_padding(
-        _follow_present, config, params, state[0], (seen, found, valid), valid
-    )
-    held, people = scene.lookahead.step(config, params, state[1], record, valid, lag)
-    return (now, held), (owners, overflow, people)
-
-
-def _follow_present(
-    config: scene.Config, params: scene.Params, state: following.State, item: PyTree
-) -> tuple[following.State, PyTree]:
-    seen, found, valid = item
-
-    def over_slots(
-        follow: Follow, shared: PyTree, states: PyTree, present: Array, born: Array
-    ) -> PyTree:
-        # Under `vmap` padding is stepped too, but its people need not be.
-        return as_mapped(follow, shared, states, present & valid, born)
-
-    state, output = following.step(config, params, state, seen, found, over_slots)
-    return state, (output.owners, output.overflow, output.record)
-
-
-_STEPS = _find, _follow
-"""The halves of `scene.step`."""

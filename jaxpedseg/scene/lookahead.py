@@ -47,6 +47,7 @@ def init(config: Config) -> State:
         last_seen=box,
         gap=count,
         rows=count,
+        aliases=count,
     )
     figures = jax.tree.map(lambda leaf: rows(*leaf.shape, dtype=leaf.dtype), person.no_figure())
     return State(Record(nobody, figures, jnp.zeros(frames)), jnp.zeros(frames, bool))

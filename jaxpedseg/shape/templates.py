@@ -52,8 +52,8 @@ def make_templates(
             f"expected one or more masks, and finite joints of shape ({count}, {len(BODY)}, 2); "
             f"the joints have shape {joints.shape}"
         )
-    masks, joints = zip(*map(_normalise, masks, joints, strict=False), strict=True)
-    outline, inward = zip(*map(_trace, masks, range(count), strict=False), strict=True)
+    masks, joints = zip(*map(_normalise, masks, joints, strict=True), strict=True)
+    outline, inward = zip(*map(_trace, masks, range(count), strict=True), strict=True)
     gait = (
         np.broadcast_to(np.asarray(v, np.float32), count) for v in (phase, heading, step_length)
     )

@@ -106,7 +106,7 @@ def background_scan(clips: np.ndarray) -> tuple[float, float]:
 def _on_windows(own: Callable, peer: Callable | None, *batches: np.ndarray) -> Times:
     count, over = len(batches[0]), streams.over(lambda _, __, *windows: own(*windows))
     total, compiling = timed(functools.partial(over, None, None), *batches, repeats=50)
-    theirs = peer and best(lambda: list(map(peer, *batches, strict=False)), 50) / count
+    theirs = peer and best(lambda: list(map(peer, *batches, strict=True)), 50) / count
     return total / count, theirs, compiling
 
 

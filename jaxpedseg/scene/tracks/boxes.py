@@ -54,6 +54,8 @@ class Tracks(NamedTuple):
     """Frames since then."""
     rows: Int[Array, " slots"]
     """Each person's row among this frame's detections, or -1."""
+    aliases: Int[Array, " slots"]
+    """The id of the new track that last proved to be this person, found again; or 0."""
 
 
 def to_bodies(boxes: Boxes) -> Bodies:

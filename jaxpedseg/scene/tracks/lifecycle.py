@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from jaxpedseg.arrays import Scalar
+from jaxpedseg.arrays import Scalar, share_within
 from jaxpedseg.parameters import Positive, Signed, Weight
 from jaxpedseg.scene.tracks import signature
 from jaxpedseg.scene.tracks.boxes import to_bodies
@@ -35,6 +35,8 @@ class Params(NamedTuple):
     distance: Weight = 0.08  # further likeness needed per squared standard deviation
     nearby: Positive = 0.2  # heights: standard deviation of the place and height of a recovery
     wander: Weight = 0.5  # heights/s: how fast that of the place grows
+    astride: Weight = 0.4  # share of a lost person's box in a new one, for that to count as near
+    near: Weight = 1.5  # squared standard deviations: the most that it then counts
 
 
 def presence(params: Params, table: TrackTable) -> Float[Array, " slots"]:
@@ -80,17 +82,22 @@ def age(params: Params, table: TrackTable, seen: Array, visible: Array, dt: Scal
     return table.without((gone | (overdue & ~table.confirmed)) & ~table.named)
 
 
-def confirm(params: Params, table: TrackTable) -> TrackTable:
-    """Confirm who has earned it: as someone lost, if one fits, or else as somebody new."""
+def confirm(params: Params, table: TrackTable, doubted: Bool[Array, " slots"]) -> TrackTable:
+    """Confirm who has earned it: as someone lost, if one fits, or else as somebody new.
+
+    In the boxes of the `doubted`, the network has just seen no whole person.
+    """
     ready = table.alive & ~table.confirmed & (table.score > params.confirm)
-    return lax.cond(ready.any(), partial(_confirmed, params, ready), lambda same: same, table)
+    confirmed = partial(_confirmed, params, ready, doubted)
+    return lax.cond(ready.any(), confirmed, lambda same: same, table)
 
 
-def _confirmed(params: Params, ready: Array, table: TrackTable) -> TrackTable:
-    pairs = _recoveries(params, table, ready)
+def _confirmed(params: Params, ready: Array, doubted: Array, table: TrackTable) -> TrackTable:
+    pairs = _recoveries(params, table, ready, doubted)
     found, recovered = rows(table, pairs.argmax(1)), pairs.any(1)
     found = found._replace(
         ids=table.ids,
+        alias=found.ids,
         onward=table.onward,
         vouched=table.vouched | found.vouched,
         age=table.age,
@@ -101,7 +108,9 @@ def _confirmed(params: Params, ready: Array, table: TrackTable) -> TrackTable:
     return table._replace(confirmed=table.confirmed | ready | recovered).without(pairs.any(0))
 
 
-def _recoveries(params: Params, table: TrackTable, ready: Array) -> Bool[Array, "lost new"]:
+def _recoveries(
+    params: Params, table: TrackTable, ready: Array, doubted: Array
+) -> Bool[Array, "lost new"]:
     """Pairs of a lost and a new track that look alike, lie close and prefer each other."""
     before, now = to_bodies(table.last_seen), table.motion.body
     # They may have stopped where they were last seen, or walked on.
@@ -109,8 +118,12 @@ def _recoveries(params: Params, table: TrackTable, ready: Array) -> Bool[Array, 
     spread = before[:, 2] * (params.nearby + params.wander * table.unseen)
     distance = ((now[:, :2] - course[:, None]) ** 2).sum(-1) / spread[:, None] ** 2
     distance += (jnp.log(now[:, 2] / before[:, 2:]) / params.nearby) ** 2
+    # A box that has slipped off someone who leaps or bends is a poor guide to their size.
+    astride = share_within(table.boxes[:, None], table.boxes) > params.astride
+    distance = jnp.where(astride, jnp.minimum(distance, params.near), distance)
     merit = signature.likeness(table.colours, table.colours) - params.distance * distance
-    absent = table.confirmed & ~table.named & (table.gap > 0)
-    possible = absent[:, None] & ready & (table.unseen[:, None] > table.age - params.flicker)
+    lost = (table.gap > 0)[:, None] | (doubted[:, None] & astride)
+    possible = (table.confirmed & ~table.named)[:, None] & lost & ready
+    possible &= table.unseen[:, None] > table.age - params.flicker
     merit = jnp.where(possible & (merit > params.likeness), merit, 0.0)
     return (merit > 0) & (merit == merit.max(0)) & (merit == merit.max(1, keepdims=True))

@@ -92,7 +92,9 @@ def _by_id(
     shares = jnp.stack([share_within(ours, theirs), share_within(theirs, ours)])
     same_id = (table.ids[:, None] == found.ids) & (found.ids > 0)
     ended = table.named & ~same_id.any(1) & ~table.onward
-    drifted = ~table.named & (same_id & (shares.max(0) < params.drifted)).any(1)
+    # Whoever is out of sight starts afresh, since another track may have their person by now.
+    astray = (shares.max(0) < params.drifted) | (table.gap > 0)[:, None]
+    drifted = ~table.named & (same_id & astray).any(1)
     same_id &= ~drifted[:, None]
     arriving = (found.ids > 0) & ~same_id.any(0)
     named = same_id.any(1)

@@ -30,6 +30,12 @@ def report(
     likely = ended & same[newest] & (tracks.confidence[newest] > _LIKELY)
     confirmed = (same & tracks.confirmed).any(0)
     reported = same[0] & jnp.where(confirmed, seen.any(0) | hopeful, likely)
+    # A track that proves to be someone who was lost stands in for them, if they are out of sight.
+    becomes = valid[:, None, None] & (tracks.aliases[..., None] == ids) & seen[0]
+    true_ids = (becomes * tracks.ids[..., None]).max((0, 1))
+    stands_in = (true_ids[:, None] == ids) & same[0] & ~seen[0]
+    stands_in &= stands_in.cumsum(0) == 1  # They may be found twice, but are reported once.
+    shown = jnp.where(stands_in.any(1), true_ids, ids * (reported & ~stands_in.any(0)))
 
     wait, gap = seen.argmax(0), tracks.gap[0]
     ahead = jnp.take_along_axis(tracks.boxes, wait[None, :, None], 0)[0]
@@ -37,7 +43,7 @@ def report(
     bridge = tracks.last_seen[0] + share * (ahead - tracks.last_seen[0])
     boxes = jnp.where(seen[0, :, None], _smooth(tracks.boxes, seen), bridge)
     keep = tracks.given[0] | ~seen.any(0)
-    return ids * reported, jnp.where(keep[:, None], tracks.boxes[0], boxes)
+    return shown, jnp.where(keep[:, None], tracks.boxes[0], boxes)
 
 
 def _smooth(

@@ -46,6 +46,8 @@ class TrackTable(NamedTuple):
     """The share of the body in the frame."""
     last_seen: Float[Array, "slots 4"]
     gap: Int[Array, " slots"]
+    alias: Int[Array, " slots"]
+    """As in `Tracks.aliases`."""
 
     @property
     def alive(self) -> Bool[Array, " slots"]:
@@ -104,6 +106,7 @@ def enrol(params: kalman.Params, people: Newcomers) -> TrackTable:
         inside=zero + 1,
         last_seen=people.boxes,
         gap=zero.astype(jnp.int32),
+        alias=jnp.zeros_like(people.ids),
     )
 
 

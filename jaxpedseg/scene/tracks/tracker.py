@@ -165,7 +165,7 @@ def step(
     evidence = Evidence(found, measured, own, fits, born, odds)
     table, seen = _weigh(params, table, prior, evidence, view, dt)
     table = lifecycle.age(params.lifecycle, table, seen, fits.visible, dt)
-    table = lifecycle.confirm(params.lifecycle, table)
+    table = lifecycle.confirm(params.lifecycle, table, due & (found.score < params.measure.sure))
     refused = refusals.added(params.refusal, refused, table, boxes, born, measured)
 
     own |= due & table.named
@@ -280,4 +280,5 @@ def _describe(
         last_seen=table.last_seen,
         gap=table.gap,
         rows=jnp.where(table.alive, table.row, -1),
+        aliases=table.alias,
     )

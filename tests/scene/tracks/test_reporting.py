@@ -29,6 +29,7 @@ def tell(story, boxes=WALK, gap=0, last_seen=WALK[0]):
         last_seen=np.tile(last_seen, (frames, 1, 1)),
         gap=np.full((frames, 1), gap),
         rows=np.full((frames, 1), -1),
+        aliases=np.zeros((frames, 1), int),
     )
     ids, boxes = REPORT(tracks, ~among("_")[:, 0])
     return ids[0], boxes[0]
@@ -46,6 +47,25 @@ def test_reported(story):
 )
 def test_not_reported(story):
     assert tell(story)[0] == 0
+
+
+@pytest.mark.parametrize(("alias", "expected"), [(9, [0, 5]), (0, [5, 0])])
+def test_someone_found_again_is_reported_where_the_new_track_saw_them(alias, expected):
+    ids = np.array([[5, 9], [5, 9], [5, 0]])
+    seen = np.array([[False, True], [False, True], [True, False]])
+    boxes, zeros = np.stack([WALK[[0, 0, 5]], WALK[3:]], 1), np.zeros_like(ids)
+    tracks = Tracks(*[zeros] * len(Tracks._fields))._replace(
+        ids=ids,
+        boxes=boxes,
+        last_seen=boxes,
+        seen=seen,
+        confirmed=ids == 5,
+        given=zeros > 0,
+        aliases=np.array([[0, 0], [0, 0], [alias, 0]]),
+    )
+    found, places = REPORT(tracks, np.ones(3, bool))
+    assert found.tolist() == expected
+    np.testing.assert_allclose(places[1], WALK[3], atol=1e-3)
 
 
 def test_a_gap_is_bridged_by_the_line_between_its_sightings():
