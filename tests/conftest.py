@@ -19,8 +19,9 @@ SCENE = (
     "test_situations",
     "test_manual",
     "test_scores",
+    "test_scene",
 )
-SLOWEST = ("test_gradients", "test_prompts", "test_scene")
+SLOWEST = ("test_gradients", "test_prompts")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -106,7 +106,7 @@ def test_a_persons_replay_repeats_the_run_and_keeps_to_its_memory(video, labels)
     moments = []
     witness = SimpleNamespace(wants=lambda number: number in (30, 40), add=moments.append)
     list(clip.tracking.reports(scene.Params(), witness))
-    found = np.vstack([moment.after.masks.coefficients for moment in moments])
+    found = np.vstack([moment.after.following.masks.coefficients for moment in moments])
     masks = jax.jit(tuning.PersonReplay.masks, static_argnums=1)
     again = masks(replays[0], person.Config(), scene.Params().person).coefficients[-1]
     assert min(np.abs(again - slot).mean() for slot in found) < 1e-3
