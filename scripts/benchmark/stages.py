@@ -43,7 +43,8 @@ def _core(clip: Clip, count: int) -> dict[str, float]:
         "masks and poses": following.step,
         "look-ahead": scene.lookahead.step,
     }
-    states = [*driver.start(scene.init, config, params, samples), scene.lookahead.init(config)]
+    held = jax.tree.map(jnp.copy, scene.lookahead.init(config))  # Its leaves share buffers.
+    states = [*driver.start(scene.init, config, params, samples), held]
     programs, times = {}, defaultdict(list)
 
     def clocked(index: int, *given: Any) -> Any:
