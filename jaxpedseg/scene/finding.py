@@ -5,17 +5,17 @@ It reads nothing of the second half, so it can be a frame ahead on another core.
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, UInt8
 
 from jaxpedseg import background, network
-from jaxpedseg.arrays import Frame, Plane
+from jaxpedseg.arrays import Frame, Plane, barrier
 from jaxpedseg.image import Raster, Window, as_raster, sample_colours, window_inside
 from jaxpedseg.scene import tracks as tracker
 from jaxpedseg.scene.observation import Observation
 from jaxpedseg.scene.settings import Config, Params
+from jaxpedseg.scene.tracks.table import rows
 
 LONGEST_STEP = 5.0  # s: after a longer pause, nobody's motion says any more
 TAP_REACH = 2.5  # source pixels that one sample of the background model may stand for
@@ -115,10 +115,10 @@ def _covered(
     order, predictions = jnp.argsort(~chosen), lax.stop_gradient(predictions)
 
     def add(turn: Array, covered: Array) -> Array:
-        found = jax.tree.map(lambda leaf: leaf[order[turn]], predictions)
+        found = rows(predictions, order[turn])
         window = grid.within(found.mask_window)
         x, y = (jnp.round(axis.ravel()).astype(int) for axis in window.axes(shape))
-        columns = lax.optimization_barrier((found.mask > 0).take(x, 1, mode="clip"))
+        columns = barrier((found.mask > 0).take(x, 1, mode="clip"))
         inside = window_inside(window, shape, found.mask.shape) > 0
         return covered | (inside & columns.take(y, 0, mode="clip"))
 
